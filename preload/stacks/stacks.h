@@ -1,0 +1,86 @@
+// Turns the call stack of an allocation into a small number, and that number back into frames.
+//
+// Nothing here calls malloc, changes errno, opens a descriptor or takes the loader's lock.
+#pragma once
+
+#include "format/leaks_file.h"
+#include "os/compiler.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Never 0. STACK_UNKNOWN has no frames, and stands in when memory or ids run out.
+typedef uint32_t stack_id;
+enum { STACK_ID_BITS = 23, STACK_UNKNOWN = 1 };
+
+// The registers of a frame that is making a call: all that a walk needs.
+struct stack_origin {
+    uintptr_t pc; // the return address
+    uintptr_t sp; // as it will be after the return
+    uintptr_t bp;
+};
+
+// The caller of the function that this is written in.
+#define STACK_ORIGIN()                                                                                       \
+    ((struct stack_origin){(uintptr_t)__builtin_return_address(0),                                           \
+                           (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t),                    \
+                           *(uintptr_t *)__builtin_frame_address(0)})
+
+// May be called again once the options are known; stacks that were captured earlier stay valid.
+// With `verify`, each stack is compared with libunwind's own, and a difference is printed to stderr.
+void stacks_configure(unsigned depth, bool verify);
+
+// One thread's recent stacks. NULL if memory is short.
+struct stack_cache;
+struct stack_cache *stack_cache_create(void);
+// Readies the cache for the calling thread, whose stack is [low, high): both 0 if that is not known.
+void stack_cache_adopt(struct stack_cache *cache, uintptr_t low, uintptr_t high);
+
+// The fast path. The library's own frames are left out.
+stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
+                       uintptr_t bp);
+
+// The stack pointer of the outermost frame that can be reached from another, stopped thread's registers.
+// `interrupted` says that pc is not a return address. Reads only [origin.sp, high).
+uintptr_t stack_outermost(struct stack_origin origin, bool interrupted, uintptr_t high);
+
+// To be called after dlclose, since other code may come at the same addresses.
+void stacks_forget_unloaded(void);
+
+// ---- Reading: in a stopped world or a snapshot ----
+
+struct stack_description {
+    enum leaks_allocator allocator;
+    bool truncated;
+    unsigned frame_count;
+    leaks_address frames[LEAKS_DEPTH_MAX]; // with the indices of stack_module_get()
+};
+void stack_describe(stack_id id, struct stack_description *description);
+
+// All ids so far are below this.
+stack_id stack_id_limit(void);
+
+// Modules are remembered after they are unloaded.
+struct stack_module {
+    const char *path; // absolute
+    struct leaks_module identity;
+};
+size_t stack_module_count(void);
+const struct stack_module *stack_module_get(size_t index);
+// False unless a loaded module's segments contain the address.
+bool stack_module_locate(uintptr_t address, leaks_address *located);
+
+// ---- Dropping stacks that no block uses ----
+
+// Set when the table has grown enough. Polled on the allocator's slow path.
+extern HIDDEN _Atomic bool stacks_want_pruning;
+// Other threads keep running. `keep_used` calls stack_keep() with each id in use, and returns how many
+// blocks it visited, which paces the next pruning. It runs without this module's locks, and one thread
+// prunes at a time. An id that a thread has just captured, and not stored yet, stays valid.
+void stacks_prune(size_t (*keep_used)(void));
+void stack_keep(stack_id id);
+
+// Held across fork and while threads are being stopped.
+void stacks_lock(void);
+void stacks_unlock(void);
