@@ -1,0 +1,26 @@
+// The formats of a report. A renderer writes to a stream; its caller checks the stream for errors.
+#pragma once
+
+#include "analysis/result.h"
+
+struct render_options {
+    bool colour;
+    bool quiet;            // text: nothing at all unless something needs attention
+    bool show_all;         // text: every leak in full, and those that are not new
+    bool gen_suppressions; // text: a rule after each new leak
+    bool allow_unchecked;
+};
+
+typedef void render_function(const struct result *result, const struct render_options *options, FILE *out);
+
+render_function render_text, render_json, render_sarif, render_junit, render_html, render_pprof,
+    render_folded;
+
+struct render_format {
+    const char *name;
+    const char *extension;
+    render_function *render;
+};
+
+// Ends with an entry of NULLs. The first is text.
+extern const struct render_format render_formats[];
