@@ -1,0 +1,74 @@
+#include "read/lines.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+enum { QUOTED_MAX = 60 };
+
+GBytes *lines_load(const char *path, GError **error) {
+    FILE *file = fopen(path, "re");
+    int failure = file ? 0 : errno;
+    g_autoptr(GByteArray) content = g_byte_array_new();
+    while (file && !failure && !feof(file) && content->len <= LINES_MAX_MIB << 20) {
+        guint8 chunk[1 << 16];
+        size_t size = fread(chunk, 1, sizeof chunk, file);
+        if (ferror(file)) failure = errno;
+        g_byte_array_append(content, chunk, (guint)size);
+    }
+    if (file) (void)fclose(file);
+
+    if (failure)
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "%s: %s", path, g_strerror(failure));
+    else if (content->len > LINES_MAX_MIB << 20)
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "%s: larger than the limit of %d MiB", path,
+                    LINES_MAX_MIB);
+    else
+        return g_byte_array_free_to_bytes(g_steal_pointer(&content));
+    return NULL;
+}
+
+bool lines_open(struct lines *lines, const char *name, GBytes *content, GError **error) {
+    size_t size = 0;
+    const char *data = g_bytes_get_data(content, &size);
+    *lines = (struct lines){.name = name, .text = g_strndup(size ? data : "", size)};
+    lines->next = lines->text;
+    if (strlen(lines->text) == size) return true;
+    while (lines_next(lines)) continue;
+    return lines_fail(lines, error, "has a NUL byte, so it is binary or UTF-16; it must be UTF-8 text", NULL);
+}
+
+void lines_clear(struct lines *lines) {
+    g_clear_pointer(&lines->text, g_free);
+}
+
+char *lines_next(struct lines *lines) {
+    char *line = lines->next;
+    if (!*line) return NULL;
+    char *end = line + strcspn(line, "\r\n");
+    lines->next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+    lines->number++;
+    *end = '\0';
+    // On any line, since people join files with cat.
+    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) line += strlen(BYTE_ORDER_MARK);
+    return g_strstrip(line);
+}
+
+char *lines_next_statement(struct lines *lines) {
+    char *line = lines_next(lines);
+    while (line && (!*line || *line == '#')) line = lines_next(lines);
+    return line;
+}
+
+bool lines_fail(const struct lines *lines, GError **error, const char *cause, const char *found) {
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_string_printf(message, "%s:%u: %s", lines->name, MAX(lines->number, 1), cause);
+    if (found) {
+        g_autofree char *start = g_strndup(found, QUOTED_MAX);
+        g_autofree char *escaped = g_strescape(start, "\"");
+        g_string_append_printf(message, ": '%s%s'", escaped, strlen(found) > QUOTED_MAX ? "..." : "");
+    }
+    g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, message->str);
+    return false;
+}
