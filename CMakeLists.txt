@@ -1,16 +1,24 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.21)
 project(leaksweep VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Leak detector and conservative collector for unmodified Linux programs")
 
+include(scripts/packaging/supported.cmake)
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # Another project's debug build should not slow down every malloc of its tests.
+  add_compile_options(-O2)
+elseif(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
 
 option(LEAKSWEEP_TESTS "Build the tests" OFF)
 option(LEAKSWEEP_WERROR "Treat warnings as errors" OFF)
+option(LEAKSWEEP_SANITIZE "Build the analyzer with ASan and UBSan" OFF)
+option(LEAKSWEEP_FUZZ "Build the fuzzers too; needs clang, and implies LEAKSWEEP_SANITIZE" OFF)
 
 # The build tree has the layout of a prefix, so the command and the library find each other in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -26,6 +34,18 @@ target_compile_options(leaksweep_warnings INTERFACE
 
 add_subdirectory(preload)
 add_subdirectory(analyzer)
+
+if(LEAKSWEEP_SANITIZE OR LEAKSWEEP_FUZZ)
+  add_library(leaksweep_sanitizers INTERFACE)
+  target_compile_options(leaksweep_sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all
+    -fno-omit-frame-pointer $<$<BOOL:${LEAKSWEEP_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  target_link_options(leaksweep_sanitizers INTERFACE -fsanitize=address,undefined)
+  target_link_libraries(leaksweep_analyzer PUBLIC leaksweep_sanitizers)
+endif()
+
+if(TARGET leaksweep AND TARGET leaksweep_preload)
+  add_subdirectory(scripts/packaging)
+endif()
 if(LEAKSWEEP_TESTS)
   enable_testing()
   add_subdirectory(tests)

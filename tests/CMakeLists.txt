@@ -42,3 +42,7 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES
     LABELS integration TIMEOUT 1200 ENVIRONMENT LEAKSWEEP_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+if(LEAKSWEEP_FUZZ)
+  add_subdirectory(fuzz)
+endif()

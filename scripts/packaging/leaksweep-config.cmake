@@ -1,0 +1,2 @@
+include(${CMAKE_CURRENT_LIST_DIR}/leaksweep-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/leaksweep-testing.cmake)
