@@ -1,0 +1,80 @@
+#include "stacks/guard.h"
+
+#include "os/lock.h"
+#include "os/memory.h"
+#include "os/syscall.h"
+#include "stacks/stacks.h"
+
+#include <errno.h>
+#include <signal.h>
+
+enum { SIDE_STACK_BYTES = 64 << 10 };
+
+static struct lock lock;
+static THREAD_LOCAL bool holding;
+static _Atomic uintptr_t side_stack;
+
+void stacks_lock(void) {
+    lock_acquire(&lock);
+    holding = true;
+}
+
+void stacks_unlock(void) {
+    holding = false;
+    lock_release(&lock);
+}
+
+bool guard_enter(void) {
+    if (lock_any_held()) return false;
+    stacks_lock();
+    return true;
+}
+
+void guard_leave(void) {
+    stacks_unlock();
+}
+
+bool guard_begin_reading(void) {
+    if (holding) return false;
+    stacks_lock();
+    return true;
+}
+
+void guard_end_reading(bool entered) {
+    if (entered) stacks_unlock();
+}
+
+#define IN_REGISTER __attribute__((unused))
+__attribute__((naked, noinline)) static void
+call_on_stack(IN_REGISTER void *argument, IN_REGISTER void (*work)(void *), IN_REGISTER uintptr_t top) {
+    __asm__("push %rbp; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %rbp, 0\n"
+            "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
+            "mov %rdx, %rsp\n"
+            "call *%rsi\n"
+            "leave; .cfi_def_cfa %rsp, 8; .cfi_restore %rbp\n"
+            "ret");
+}
+
+bool guard_is_aside(void) {
+    uintptr_t start = side_stack;
+    return start && (uintptr_t)__builtin_frame_address(0) - start < SIDE_STACK_BYTES;
+}
+
+bool guard_run_aside(void (*work)(void *), void *argument) {
+    if (guard_is_aside()) {
+        work(argument);
+        return true;
+    }
+    if (!side_stack) side_stack = (uintptr_t)memory_map(SIDE_STACK_BYTES);
+    if (!side_stack) return false;
+    // If we came from the alternate signal stack, the kernel would now take it for unused and overwrite it.
+    uint64_t all = UINT64_MAX, blocked = 0;
+    SYSCALL(rt_sigprocmask, SIG_SETMASK, &all, &blocked, sizeof all);
+    int saved_errno = errno;
+    // Hidden from the optimiser, which cannot see what the assembly calls.
+    void (*volatile call)(void *, void (*)(void *), uintptr_t) = call_on_stack;
+    call(argument, work, side_stack + SIDE_STACK_BYTES);
+    errno = saved_errno;
+    SYSCALL(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof all);
+    return true;
+}

@@ -1,0 +1,33 @@
+// Reads the ELF headers of a loaded module, without the loader's lock.
+#pragma once
+
+#include "format/leaks_file.h"
+#include "os/memory.h"
+
+#include <limits.h>
+#include <link.h>
+
+struct image {
+    const struct link_map *map;
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+};
+
+// False if no loaded module covers the address.
+bool image_find(uintptr_t address, struct image *image);
+
+// Where the first segment of the type lies. Empty if there is none.
+struct range image_segment(const struct image *image, uint32_t type);
+// The readable segment that contains the address. Empty if there is none.
+struct range image_segment_at(const struct image *image, uintptr_t address);
+
+bool image_is_program(const struct image *image);
+struct leaks_module image_identity(const struct image *image);
+void image_path(const struct image *image, char path[PATH_MAX]);
+
+// Points the module's imports of some functions at others.
+struct import {
+    const char *name;
+    void (*replacement)(void);
+};
+void image_redirect(const struct image *image, const struct import *imports, size_t count);

@@ -1,0 +1,21 @@
+// Decides which words a walk may read, so that wrong unwind tables or a corrupt stack end it without a fault.
+#pragma once
+
+#include "os/compiler.h"
+#include "os/memory.h"
+
+enum { REACH_PAGES = 32, RED_ZONE_BYTES = 128 };
+
+struct reach {
+    struct range stack; // the thread's own; empty if it is not known
+    bool confined;      // to that stack
+    // Pages of other stacks that were readable. Sound tables lead only to the stack in use, so an entry that
+    // has been unmapped since does no harm unless they lead astray as well.
+    uintptr_t pages[REACH_PAGES];
+};
+
+// Asks the kernel whether the address can be read.
+bool reach_probe(uintptr_t address);
+
+// Whether the word may be read by a walk that has come to the frame whose stack pointer is `sp`.
+bool reach_allows(struct reach *reach, uintptr_t sp, uintptr_t address);

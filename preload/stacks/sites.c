@@ -1,0 +1,147 @@
+#include "stacks/sites.h"
+
+#include "stacks/array.h"
+#include "stacks/guard.h"
+#include "stacks/modules.h"
+#include "stacks/unwinder.h"
+
+enum { FIRST_SLOTS = 256 };
+static const uint64_t OFFSET_MASK = (1ULL << LEAKS_MODULE_SHIFT) - 1;
+
+struct site {
+    leaks_address address;
+    uint32_t next_in_bucket;
+    uint32_t next_in_module;
+};
+
+static struct rule_slot first_slots[FIRST_SLOTS];
+// Readers may hold on to any of these. Each has twice the slots of the one before.
+static struct rule_table tables[SITE_BITS] = {{FIRST_SLOTS - 1, first_slots}};
+static size_t used_slots;
+const struct rule_table *_Atomic sites_rules = tables;
+_Atomic uint64_t sites_epoch = 1;
+
+static ARRAY(struct site) sites;
+static ARRAY(uint32_t) buckets;      // of sites, by address; their count is a power of two
+static ARRAY(uint32_t) module_sites; // the first of each; code in no module comes first
+
+static uint32_t *bucket_of(leaks_address address) {
+    return &buckets.items[(address * 0x9e3779b97f4a7c15U >> 32) & (buckets.count - 1)];
+}
+
+static void link_site(uint32_t site) {
+    uint32_t *bucket = bucket_of(sites.items[site].address);
+    sites.items[site].next_in_bucket = *bucket;
+    *bucket = site;
+}
+
+static bool make_room_for_site(void) {
+    if (!sites.count) sites.count = 1;
+    if (sites.count >> SITE_BITS || !ARRAY_RESERVE(sites, 1)) return false;
+    if (sites.count < buckets.count) return true;
+    size_t more = MAX(buckets.count, (size_t)FIRST_SLOTS);
+    if (!ARRAY_RESERVE(buckets, more)) return false;
+    for (size_t i = 0; i < buckets.count; i++) buckets.items[i] = 0;
+    buckets.count += more;
+    for (uint32_t site = 1; site < sites.count; site++) link_site(site);
+    return true;
+}
+
+static uint32_t *sites_of_module(uint32_t module) {
+    size_t at = (module + 1) & LEAKS_NO_MODULE;
+    return ARRAY_RESERVE(module_sites, at + 1) ? &module_sites.items[at] : NULL;
+}
+
+// 0 if memory is short.
+static uint32_t number_site(uint32_t module, uintptr_t offset) {
+    leaks_address address = (uint64_t)module << LEAKS_MODULE_SHIFT | (offset & OFFSET_MASK);
+    uint32_t *first = sites_of_module(module);
+    if (!first || !make_room_for_site()) return 0;
+    for (uint32_t site = *bucket_of(address); site; site = sites.items[site].next_in_bucket)
+        if (sites.items[site].address == address) return site;
+    uint32_t site = (uint32_t)sites.count++;
+    sites.items[site] = (struct site){.address = address, .next_in_module = *first};
+    *first = site;
+    link_site(site);
+    return site;
+}
+
+leaks_address sites_address(uint32_t site) {
+    return sites.items[site].address;
+}
+
+static void fill_slot(struct rule_table table, uintptr_t pc, struct rule rule) {
+    struct rule_slot *slot = sites_slot(table, pc);
+    used_slots += !slot->pc;
+    atomic_store_explicit(&slot->rule, rule, memory_order_relaxed);
+    atomic_store_explicit(&slot->pc, pc, memory_order_release);
+}
+
+static bool make_room_for_rule(void) {
+    const struct rule_table *old = sites_rules;
+    size_t count = old->mask + 1;
+    if (used_slots < count / 3) return true;
+    struct rule_table *table = &tables[old - tables + 1];
+    if (table == tables + COUNT_OF(tables)) return false;
+    *table = (struct rule_table){2 * count - 1, memory_map(2 * count * sizeof *table->slots)};
+    if (!table->slots) return false;
+    used_slots = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct rule rule = old->slots[i].rule;
+        if (rule.kind != RULE_UNKNOWN) fill_slot(*table, old->slots[i].pc, rule);
+    }
+    sites_rules = table;
+    if (old != tables) array_retire(old->slots, count * sizeof *old->slots);
+    return true;
+}
+
+// Drops the rules of a module's sites; if `within` is given, only of those that lie in it.
+static void forget_rules(uint32_t module, uintptr_t bias, const struct image *within) {
+    const uint32_t *first = sites_of_module(module);
+    bool forgot = false;
+    for (uint32_t site = first ? *first : 0; site; site = sites.items[site].next_in_module) {
+        uintptr_t address = (sites.items[site].address & OFFSET_MASK) + bias;
+        if (within && !image_segment_at(within, address).end) continue;
+        if (sites_find(*sites_rules, address + 1).kind == RULE_UNKNOWN) continue;
+        fill_slot(*sites_rules, address + 1, (struct rule){0});
+        forgot = true;
+    }
+    if (forgot) sites_epoch++;
+}
+
+static void forget_module(uint32_t module, uintptr_t bias) {
+    forget_rules(module, bias, NULL);
+    unwinder_forget();
+}
+
+void sites_forget_unloaded(void) {
+    modules_find_unloaded(forget_module);
+}
+
+// Where this code is linked into a program, as in its tests, no frames are left out.
+static bool is_own(const struct image *image) {
+    return !image_is_program(image) && image_segment_at(image, (uintptr_t)&sites_epoch).end;
+}
+
+static void learn(void *argument) {
+    uintptr_t pc = *(const uintptr_t *)argument;
+    struct rule rule = unwinder_learn(pc);
+    if (rule.kind == RULE_UNKNOWN || !make_room_for_rule()) return;
+    struct image image;
+    bool in_module = image_find(pc - 1, &image);
+    if (!in_module || !is_own(&image)) {
+        bool arrived = false;
+        uint32_t module = in_module ? modules_index(&image, &arrived) : LEAKS_NO_MODULE;
+        // Generated code may have been here before.
+        if (arrived) forget_rules(LEAKS_NO_MODULE, 0, &image);
+        uint32_t site = number_site(module, pc - 1 - (module == LEAKS_NO_MODULE ? 0 : image.map->l_addr));
+        if (!site) return;
+        rule.site = site & ((1U << SITE_BITS) - 1);
+    }
+    fill_slot(*sites_rules, pc, rule);
+}
+
+struct rule sites_learn(uintptr_t pc) {
+    if (pc && sites_find(*sites_rules, pc).kind == RULE_UNKNOWN) guard_run_aside(learn, &pc);
+    return sites_find(*sites_rules, pc);
+}

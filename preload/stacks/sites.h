@@ -1,0 +1,48 @@
+// Gives each return address a rule and a site: a small number for its module and offset, which outlives
+// dlclose.
+#pragma once
+
+#include "format/leaks_file.h"
+#include "os/compiler.h"
+#include "stacks/rule.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct rule_slot {
+    _Atomic uintptr_t pc;
+    _Atomic struct rule rule;
+};
+
+// Open addressing. Read without the lock.
+struct rule_table {
+    size_t mask;
+    struct rule_slot *slots;
+};
+extern HIDDEN const struct rule_table *_Atomic sites_rules;
+
+// Goes up when whatever was derived from rules must be dropped. Never 0.
+extern HIDDEN _Atomic uint64_t sites_epoch;
+
+// The slot that has the pc, or the empty one where it belongs.
+ALWAYS_INLINE struct rule_slot *sites_slot(struct rule_table table, uintptr_t pc) {
+    for (size_t at = pc * 0x9e3779b97f4a7c15U >> 36;; at++) {
+        struct rule_slot *slot = &table.slots[at & table.mask];
+        uintptr_t key = atomic_load_explicit(&slot->pc, memory_order_acquire);
+        if (LIKELY(key == pc) || !key) return slot;
+    }
+}
+
+// RULE_UNKNOWN unless it has been learned.
+ALWAYS_INLINE struct rule sites_find(struct rule_table table, uintptr_t pc) {
+    struct rule_slot *slot = sites_slot(table, pc);
+    if (UNLIKELY(atomic_load_explicit(&slot->pc, memory_order_acquire) != pc)) return (struct rule){0};
+    return atomic_load_explicit(&slot->rule, memory_order_relaxed);
+}
+
+// ---- With the lock ----
+
+// Finds the rule, or learns it. RULE_UNKNOWN if memory is short.
+struct rule sites_learn(uintptr_t pc);
+leaks_address sites_address(uint32_t site);
+void sites_forget_unloaded(void);

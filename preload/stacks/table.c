@@ -1,0 +1,172 @@
+#include "stacks/table.h"
+
+#include "stacks/array.h"
+#include "stacks/guard.h"
+#include "stacks/sites.h"
+
+#include <string.h>
+
+enum {
+    FIRST_SLOT_BITS = 8,
+    FIRST_ID = STACK_UNKNOWN + 1,
+    ID_LIMIT = 1 << STACK_ID_BITS,
+    BYTES_PER_STACK = sizeof(struct stack_record) + sizeof(uint64_t) + 2 * sizeof(uint32_t),
+    // Between two prunings the table may grow by this much, and by as much as it kept, and by a byte or two
+    // for each block. So pruning costs a constant for each new stack.
+    GROWTH_BYTES = 1 << 20,
+    GROWTH_BYTES_PER_BLOCK = 2,
+};
+
+static _Atomic uint32_t no_slots[1];
+static const struct stack_index no_index = {.slots = no_slots};
+// Readers may hold on to any of these. Each has twice the slots of the one before, and ids for half of them.
+static struct stack_index indices[STACK_ID_BITS + 2 - FIRST_SLOT_BITS];
+static const struct stack_index *current = &no_index;
+const struct stack_index *_Atomic table_index = &no_index;
+_Atomic bool stacks_want_pruning;
+
+static ARRAY(struct stack_record) records; // by id; the link of a free one is the next free id
+static stack_id first_free;
+static size_t stack_count;
+static size_t pruning_bytes = GROWTH_BYTES, pruning_count = ID_LIMIT / 2;
+
+// While a pruning is under way: a byte for each id that there was at its start. It does not move meanwhile.
+static ARRAY(_Atomic bool) kept;
+
+static size_t slot_count(const struct stack_index *index) {
+    return (size_t)index->mask + 1;
+}
+
+static size_t index_bytes(size_t slots) {
+    return slots * sizeof(uint32_t) + slots / 2 * sizeof(uint64_t);
+}
+
+static void insert(const struct stack_index *index, stack_id id, uint64_t hash) {
+    atomic_store_explicit(&index->hashes[id], hash, memory_order_relaxed);
+    uint64_t at = hash >> index->shift;
+    while (atomic_load_explicit(&index->slots[at & index->mask], memory_order_relaxed)) at++;
+    atomic_store_explicit(&index->slots[at & index->mask], table_tag(hash) | id, memory_order_release);
+}
+
+static uint64_t hash_of(stack_id id) {
+    return atomic_load_explicit(&current->hashes[id], memory_order_relaxed);
+}
+
+static void insert_all(const struct stack_index *index) {
+    enum { AHEAD = 16 };
+    for (stack_id id = FIRST_ID; id < records.count; id++) {
+        if (id + AHEAD < records.count)
+            __builtin_prefetch((void *)&index->slots[hash_of(id + AHEAD) >> index->shift]);
+        if (hash_of(id)) insert(index, id, hash_of(id));
+    }
+}
+
+static bool grow_index(void) {
+    const struct stack_index *old = current;
+    size_t step = old == &no_index ? 0 : (size_t)(old - indices) + 1;
+    if (step == COUNT_OF(indices)) return false;
+    size_t bits = FIRST_SLOT_BITS + step, slots = (size_t)1 << bits;
+    _Atomic uint32_t *memory = memory_map(index_bytes(slots));
+    if (!memory) return false;
+    indices[step] = (struct stack_index){(unsigned)(64 - bits), (uint32_t)(slots - 1), memory,
+                                         (_Atomic uint64_t *)(memory + slots)};
+    insert_all(&indices[step]);
+    current = &indices[step];
+    if (!kept.count) table_index = current;
+    if (step) array_retire((void *)old->slots, index_bytes(slot_count(old)));
+    return true;
+}
+
+static stack_id take_id(void) {
+    stack_id id = first_free;
+    if (id) {
+        first_free = records.items[id].link;
+        return id;
+    }
+    if (!ARRAY_RESERVE(records, FIRST_ID + 1)) return 0;
+    if (!records.count) records.count = FIRST_ID;
+    if (records.count >= slot_count(current) / 2 && !grow_index()) return 0;
+    return (stack_id)records.count++;
+}
+
+static size_t table_bytes(void) {
+    return stack_count * BYTES_PER_STACK + frames_bytes();
+}
+
+stack_id table_add(uint64_t hash, struct stack_record record) {
+    stack_id id = hash ? take_id() : 0;
+    stack_count++;
+    if (table_bytes() >= pruning_bytes || stack_count >= pruning_count)
+        atomic_store_explicit(&stacks_want_pruning, !kept.count, memory_order_relaxed);
+    if (!id) return STACK_UNKNOWN;
+    records.items[id] = record;
+    insert(current, id, hash);
+    stack_keep(id);
+    return id;
+}
+
+stack_id table_claim(uint64_t hash) {
+    stack_id id = table_find(current, hash);
+    stack_keep(id);
+    return id;
+}
+
+void stack_keep(stack_id id) {
+    if (id < kept.count) atomic_store_explicit(&kept.items[id], true, memory_order_relaxed);
+}
+
+bool table_begin_pruning(void) {
+    stacks_want_pruning = false;
+    if (kept.count || !records.count || !ARRAY_RESERVE(kept, records.count)) return false;
+    kept.count = records.count;
+    memset((void *)kept.items, 0, kept.count);
+    table_index = &no_index;
+    return true;
+}
+
+static void drop_unkept(void) {
+    first_free = 0;
+    stack_count = 0;
+    for (stack_id id = (stack_id)records.count; id-- > FIRST_ID;) {
+        if (hash_of(id) && (id >= kept.count || kept.items[id])) {
+            frames_keep(records.items[id].link);
+            stack_count++;
+        } else {
+            atomic_store_explicit(&current->hashes[id], 0, memory_order_relaxed);
+            records.items[id] = (struct stack_record){.link = first_free};
+            first_free = id;
+        }
+    }
+    frames_compact();
+    for (stack_id id = FIRST_ID; id < records.count; id++)
+        if (hash_of(id)) records.items[id].link = frames_moved(records.items[id].link);
+    frames_end_pruning();
+    memset((void *)current->slots, 0, slot_count(current) * sizeof *current->slots);
+    insert_all(current);
+}
+
+void table_end_pruning(size_t effort) {
+    if (frames_begin_pruning()) drop_unkept();
+    kept.count = 0;
+    table_index = current;
+    // A table that was once large takes long to sweep, however little it holds now.
+    size_t growth = GROWTH_BYTES + table_bytes() + effort * GROWTH_BYTES_PER_BLOCK;
+    pruning_bytes = MAX(table_bytes() + growth, records.count * BYTES_PER_STACK);
+    pruning_count =
+        stack_count + MAX((ID_LIMIT - MIN(stack_count, (size_t)ID_LIMIT)) / 2, (size_t)ID_LIMIT / 16);
+}
+
+stack_id stack_id_limit(void) {
+    return (stack_id)MAX(records.count, (size_t)FIRST_ID);
+}
+
+void stack_describe(stack_id id, struct stack_description *description) {
+    bool entered = guard_begin_reading();
+    struct stack_record record = id < records.count ? records.items[id] : (struct stack_record){0};
+    description->allocator = record.allocator;
+    description->truncated = record.truncated;
+    description->frame_count = record.frame_count;
+    for (unsigned i = 0; i < record.frame_count; i++)
+        description->frames[i] = sites_address(frames_next(&record.link));
+    guard_end_reading(entered);
+}

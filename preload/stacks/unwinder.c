@@ -1,0 +1,259 @@
+// libunwind's local unwinding takes the loader's lock and probes addresses through a pipe. So it is used as
+// if on another process, through the accessors here.
+#include "stacks/unwinder.h"
+
+#include "stacks/guard.h"
+#include "stacks/image.h"
+
+#include <errno.h>
+#include <libunwind.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Exported for libunwind-ptrace, but declared in no installed header.
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table, unw_proc_info_t *info,
+                        int need_unwind_info, void *argument);
+
+// A rule is learned by stepping once from made-up registers, and seeing what the results were made from.
+// None is a valid address. They are odd, so that a rule that rounds them does not pass for a plain offset.
+static const uintptr_t FAKE_SP = 0x1000000000000fffU, FAKE_BP = 0x2000000000000fffU;
+static const uintptr_t FAKE_LOADED = 0x4000000000000000U; // added to a made-up address, gives its content
+
+// An expression in a damaged table may loop.
+enum { READS_PER_STEP = 1 << 22 };
+
+struct target {
+    struct stack_origin registers;
+    struct reach *reach; // NULL if the registers are made up
+    uintptr_t sp;        // of the frame that is being left
+    struct image image;  // likewise
+    struct range tables; // the segment that was read last
+    bool has_tables;
+    unsigned reads_left;
+};
+
+// The start of .eh_frame_hdr, in the one encoding that linkers write.
+struct frame_index {
+    uint8_t version, frames_encoding, count_encoding, entry_encoding;
+    int32_t frames;
+    uint32_t count;
+    struct {
+        int32_t start, description; // both from the start of the index
+    } entries[];
+};
+enum { ENCODING_SIZE = 7, ENCODING_4_BYTES = 3, ENCODING_INDEX_RELATIVE = 0x3b };
+
+// With learning, each pc comes once. A walk repeats them, and has libunwind cache them.
+static unw_addr_space_t learning_space, walking_space;
+
+static const struct frame_index *find_index(const struct image *image) {
+    struct range range = image_segment(image, PT_GNU_EH_FRAME);
+    const struct frame_index *index = (const struct frame_index *)range.start;
+    bool usable =
+        range.end - range.start >= sizeof *index && range.end <= image_segment_at(image, range.start).end &&
+        index->version == 1 && (index->frames_encoding & ENCODING_SIZE) == ENCODING_4_BYTES &&
+        index->count_encoding == ENCODING_4_BYTES && index->entry_encoding == ENCODING_INDEX_RELATIVE &&
+        index->count && (uintptr_t)&index->entries[index->count] <= range.end;
+    return usable ? index : NULL;
+}
+
+// Never fails with UNW_ENOINFO, on which libunwind would guess at frame pointers and invent frames.
+static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info, int need_unwind_info,
+                          void *argument) {
+    struct target *target = argument;
+    if (!image_find(ip, &target->image)) {
+        target->image.segment_count = 0;
+        return -UNW_EINVALIDIP;
+    }
+    const struct frame_index *index = find_index(&target->image);
+    if (!index) return -UNW_EINVALIDIP;
+    // libunwind would search through the accessors, a byte at a time. It is given just the right entry.
+    size_t first = 0;
+    for (size_t count = index->count; count > 1; count -= count / 2)
+        if (index->entries[first + count / 2].start <= (intptr_t)(ip - (uintptr_t)index)) first += count / 2;
+    unw_dyn_info_t table = {.start_ip = ip, .end_ip = ip + 1, .format = UNW_INFO_FORMAT_REMOTE_TABLE};
+    table.u.rti = (unw_dyn_remote_table_info_t){
+        .segbase = (uintptr_t)index, .table_len = 1, .table_data = (uintptr_t)&index->entries[first]};
+    target->has_tables = search_unwind_table(space, ip, &table, info, need_unwind_info, target) == 0;
+    return target->has_tables ? 0 : -UNW_EINVALIDIP;
+}
+
+static bool is_in_tables(struct target *target, uintptr_t address) {
+    if (range_contains(target->tables, address)) return true;
+    struct range segment = image_segment_at(&target->image, address);
+    if (!segment.end) segment = image_segment_at(&target->image, address + sizeof address - 1);
+    if (segment.end) target->tables = segment;
+    return segment.end != 0;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *argument) {
+    (void)space;
+    struct target *target = argument;
+    if (write || !target->reads_left) return -UNW_EINVAL;
+    target->reads_left--;
+    if (!target->reach && address >= FAKE_SP / 2) {
+        *value = address + FAKE_LOADED;
+        return 0;
+    }
+    if (address % sizeof address) return -UNW_EINVAL;
+    // A cached step may evaluate an expression in a module that find_procedure() was not asked about.
+    if (!is_in_tables(target, address) &&
+        !(target->reach && (reach_allows(target->reach, target->sp, address) ||
+                            (image_find(address, &target->image) && is_in_tables(target, address)))))
+        return -UNW_EINVAL;
+    *value = *(const unw_word_t *)address;
+    return 0;
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                           void *argument) {
+    (void)space;
+    const struct target *target = argument;
+    if (write) return -UNW_EREADONLYREG;
+    switch (number) {
+    // libunwind looks up the first frame's address as it is, and later ones less one.
+    case UNW_X86_64_RIP: *value = target->registers.pc - 1; return 0;
+    case UNW_X86_64_RSP: *value = target->registers.sp; return 0;
+    case UNW_X86_64_RBP: *value = target->registers.bp; return 0;
+    default: return -UNW_EBADREG;
+    }
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *argument) {
+    (void)space, (void)info, (void)argument;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libunwind fixes the type
+static int find_no_dynamic_info(unw_addr_space_t space, unw_word_t *list, void *argument) {
+    (void)space, (void)list, (void)argument;
+    return -UNW_ENOINFO;
+}
+
+// ---- What libunwind gets in place of libc. The program may use it too, and is then passed through. ----
+
+// Its start-up opens a pipe, and would go on using the numbers after the program has closed and reused them.
+static int refuse_pipe(int descriptors[2], int flags) {
+    if (!guard_is_aside()) return pipe2(descriptors, flags);
+    errno = EMFILE;
+    return -1;
+}
+
+// Signals are blocked already, and these calls would be half the cost of a step.
+static int keep_signal_mask(int how, const sigset_t *mask, sigset_t *old) {
+    return guard_is_aside() ? 0 : sigprocmask(how, mask, old);
+}
+
+static void *allocate(size_t size) {
+    return guard_is_aside() ? memory_map(size) : malloc(size);
+}
+
+static void *allocate_zeroed(size_t count, size_t size) {
+    return guard_is_aside() ? memory_map(count * size) : calloc(count, size);
+}
+
+static bool redirect_imports(void) {
+    static const struct import imports[] = {
+        {"pipe2", (void (*)(void))refuse_pipe},
+        {"sigprocmask", (void (*)(void))keep_signal_mask},
+        {"malloc", (void (*)(void))allocate},
+        {"calloc", (void (*)(void))allocate_zeroed},
+    };
+    static bool redirected;
+    struct image image;
+    // This points into libunwind, whereas the address of a function may be that of a stub in the program.
+    if (!redirected && image_find((uintptr_t)unw_local_addr_space, &image)) {
+        image_redirect(&image, imports, COUNT_OF(imports));
+        redirected = true;
+    }
+    return redirected;
+}
+
+static bool start(unw_cursor_t *cursor, unw_addr_space_t *space, struct target *target) {
+    if (!*space) {
+        unw_accessors_t accessors = {.find_proc_info = find_procedure,
+                                     .put_unwind_info = put_unwind_info,
+                                     .get_dyn_info_list_addr = find_no_dynamic_info,
+                                     .access_mem = access_memory,
+                                     .access_reg = access_register};
+        if (!redirect_imports() || !(*space = unw_create_addr_space(&accessors, 0))) return false;
+        if (target->reach) unw_set_caching_policy(*space, UNW_CACHE_GLOBAL);
+    }
+    target->reads_left = READS_PER_STEP;
+    return unw_init_remote(cursor, *space, target) == 0;
+}
+
+static uintptr_t value_of(unw_cursor_t *cursor, unw_regnum_t number) {
+    unw_word_t value;
+    return unw_get_reg(cursor, number, &value) == 0 ? value : 0;
+}
+
+static bool is_offset(uintptr_t distance) {
+    return distance && distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
+}
+
+static uintptr_t fake_context_register(size_t number) {
+    return FAKE_SP + offsetof(ucontext_t, uc_mcontext.gregs) + number * sizeof(greg_t) + FAKE_LOADED;
+}
+
+static struct rule deduce_rule(struct stack_origin caller) {
+    const struct rule other = {.kind = RULE_OTHER};
+    if (caller.pc == fake_context_register(REG_RIP) && caller.sp == fake_context_register(REG_RSP) &&
+        caller.bp == fake_context_register(REG_RBP))
+        return (struct rule){.kind = RULE_SIGNAL};
+    if (caller.pc != caller.sp - sizeof(uintptr_t) + FAKE_LOADED) return other;
+    uintptr_t below_bp = FAKE_BP + FAKE_LOADED - caller.sp;
+    if (is_offset(below_bp) && caller.bp == FAKE_BP + FAKE_LOADED)
+        return (struct rule){.kind = RULE_REALIGNED, .offset = (uint32_t)below_bp};
+
+    struct rule rule = {.kind = is_offset(caller.sp - FAKE_SP) ? RULE_FIXED : RULE_BASED};
+    uintptr_t offset = caller.sp - (rule.kind == RULE_FIXED ? FAKE_SP : FAKE_BP);
+    if (!is_offset(offset)) return other;
+    rule.offset = (uint32_t)offset;
+    if (caller.bp == FAKE_BP) return rule;
+    uintptr_t below_cfa = caller.sp + FAKE_LOADED - caller.bp;
+    if (!is_offset(below_cfa) || below_cfa > MIN(offset, RULE_SAVED_BP_MAX * sizeof(uintptr_t))) return other;
+    rule.saved_bp = below_cfa / sizeof(uintptr_t) & RULE_SAVED_BP_MAX;
+    return rule;
+}
+
+struct rule unwinder_learn(uintptr_t pc) {
+    struct target target = {.registers = {pc, FAKE_SP, FAKE_BP}};
+    unw_cursor_t cursor;
+    if (!start(&cursor, &learning_space, &target)) return (struct rule){.kind = RULE_UNKNOWN};
+    int result = unw_step(&cursor);
+    if (result == 0 || !target.has_tables) return (struct rule){.kind = RULE_LAST};
+    if (result < 0) return (struct rule){.kind = RULE_OTHER};
+    return deduce_rule((struct stack_origin){value_of(&cursor, UNW_REG_IP), value_of(&cursor, UNW_REG_SP),
+                                             value_of(&cursor, UNW_X86_64_RBP)});
+}
+
+// Whether the step restored the pc from a signal's context, which lay at `sp`.
+static bool was_interrupted(unw_cursor_t *cursor, uintptr_t sp) {
+    unw_save_loc_t place;
+    return unw_get_save_loc(cursor, UNW_X86_64_RIP, &place) == 0 && place.type == UNW_SLT_MEMORY &&
+           place.u.addr == sp + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]) &&
+           place.u.addr != value_of(cursor, UNW_REG_SP) - sizeof(uintptr_t);
+}
+
+void unwinder_walk(struct stack_origin origin, struct reach *reach,
+                   bool (*visit)(void *context, uintptr_t pc, uintptr_t sp), void *context) {
+    struct target target = {.registers = origin, .reach = reach, .sp = origin.sp};
+    unw_cursor_t cursor;
+    if (!visit(context, origin.pc, origin.sp) || !start(&cursor, &walking_space, &target)) return;
+    while (unw_step(&cursor) > 0) {
+        uintptr_t sp = value_of(&cursor, UNW_REG_SP);
+        bool interrupted = was_interrupted(&cursor, target.sp);
+        if (sp <= target.sp && !interrupted) return;
+        if (!visit(context, value_of(&cursor, UNW_REG_IP) + interrupted, sp)) return;
+        target.sp = sp;
+        target.reads_left = READS_PER_STEP;
+    }
+}
+
+void unwinder_forget(void) {
+    if (walking_space) unw_flush_cache(walking_space, 0, 0);
+}
