@@ -16,7 +16,7 @@ packages_for() {
         # The servers start a service when they are installed, and the browser is large.
         test-all) echo nginx memcached redis-server chromium rustc lua5.4 gawk ;;
         lint) echo clang-format clang-tidy libclang-rt-dev shellcheck mypy pyflakes3 ;;
-        bench) echo g++ clang python3 perl lua5.4 jq sqlite3 gawk libgc-dev ruby php-cli tcl libxml2-utils ;;
+        bench) echo g++ clang python3 perl lua5.4 jq sqlite3 gawk libgc-dev ruby php-cli ;;
         bench-slow) echo valgrind heaptrack ;;
         esac
     done
