@@ -64,7 +64,7 @@ struct findings {
     GArray *grown;        // struct growth, most growth first
     GPtrArray *stale;     // const struct baseline_entry *: those that matched nothing
     char *only_hint;      // a PATH for --only that would leave out new leaks of system tools; or NULL
-    GPtrArray *problems;  // char *: a line for each malformed __lsan_default_suppressions(), which is unused
+    GPtrArray *problems;  // const char *: warnings, a line each
     struct baseline_update update;
 };
 

@@ -7,8 +7,8 @@
 enum { KEY_SIZE = sizeof(uint32_t) };
 
 struct pattern_index {
-    GHashTable *by_key;  // key -> GPtrArray of values
-    GPtrArray *keyless;  // the values of patterns with no such run
+    GHashTable *by_key; // key -> GPtrArray of values
+    GPtrArray *keyless; // the values of patterns with no such run
     GPtrArray *candidates;
 };
 

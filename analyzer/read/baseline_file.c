@@ -11,6 +11,13 @@
 #define PLAIN_IN_FUNCTIONS "!$&'()*+,/:;<=>?@[]^{|}"
 #define PLAIN_IN_FILES "+@="
 
+struct call_chain call_chain_copy(const struct call_chain *chain) {
+    struct call_chain copy = *chain;
+    copy.names = g_new(const char *, chain->length);
+    for (unsigned i = 0; i < chain->length; i++) copy.names[i] = chain->names[i];
+    return copy;
+}
+
 static void entry_free(void *data) {
     struct baseline_entry *entry = data;
     g_free((void *)entry->chain.names);
@@ -34,22 +41,26 @@ void baseline_file_free(struct baseline_file *file) {
 }
 
 void baseline_file_add(struct baseline_file *file, const struct baseline_entry *entry) {
-    struct baseline_entry *copy = g_memdup2(entry, sizeof *entry);
-    copy->chain.names = (const char **)g_memdup2((const void *)entry->chain.names,
-                                                 entry->chain.length * sizeof *entry->chain.names);
+    struct baseline_entry *copy = g_new(struct baseline_entry, 1);
+    *copy = *entry;
+    copy->chain = call_chain_copy(&entry->chain);
     copy->comment = g_strdup(entry->comment);
     copy->note = g_strdup(entry->note);
     g_ptr_array_add(file->entries, copy);
 }
 
-// By id and chain, and the larger first.
-static int compare_entries(const void *left, const void *right) {
-    const struct baseline_entry *a = *(struct baseline_entry *const *)left;
-    const struct baseline_entry *b = *(struct baseline_entry *const *)right;
+static int compare_leaks(const struct baseline_entry *a, const struct baseline_entry *b) {
     int order = strcmp(a->id, b->id);
     for (unsigned i = 0; order == 0 && i < MIN(a->chain.length, b->chain.length); i++)
         order = strcmp(a->chain.names[i], b->chain.names[i]);
     if (order == 0) order = (int)a->chain.length - (int)b->chain.length;
+    return order ? order : b->any_caller - a->any_caller;
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const struct baseline_entry *a = *(struct baseline_entry *const *)left;
+    const struct baseline_entry *b = *(struct baseline_entry *const *)right;
+    int order = compare_leaks(a, b);
     return order ? order : (a->amount.bytes < b->amount.bytes) - (a->amount.bytes > b->amount.bytes);
 }
 
@@ -183,11 +194,24 @@ static bool parse_lines(struct baseline_file *file, struct lines *lines, GError 
                                 line);
 }
 
+// Merging two versions of a file can repeat a leak, and the copy must not excuse another. Keeps the largest.
+static void drop_repeats(GPtrArray *entries) {
+    g_ptr_array_sort(entries, compare_entries);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < entries->len; i++) {
+        void *entry = entries->pdata[i];
+        if (kept && compare_leaks(entries->pdata[kept - 1], entry) == 0) continue;
+        entries->pdata[i] = entries->pdata[kept];
+        entries->pdata[kept++] = entry;
+    }
+    g_ptr_array_set_size(entries, (int)kept);
+}
+
 struct baseline_file *baseline_file_parse(const char *name, GBytes *content, GError **error) {
     struct baseline_file *file = baseline_file_new();
     struct lines lines;
     if (lines_open(&lines, name, content, error) && parse_lines(file, &lines, error))
-        g_ptr_array_sort(file->entries, compare_entries);
+        drop_repeats(file->entries);
     else
         g_clear_pointer(&file, baseline_file_free);
     lines_clear(&lines);

@@ -17,6 +17,9 @@ struct call_chain {
     uint32_t gaps; // bit i: the optimiser may have hidden functions just inside names[i]
 };
 
+// The caller frees the `names` of the copy.
+struct call_chain call_chain_copy(const struct call_chain *chain);
+
 struct baseline_entry {
     char id[BASELINE_ID_LENGTH + 1];
     struct call_chain chain;

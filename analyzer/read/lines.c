@@ -1,32 +1,33 @@
 #include "read/lines.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 enum { QUOTED_MAX = 60 };
 
-GBytes *lines_load(const char *path, GError **error) {
-    FILE *file = fopen(path, "re");
-    int failure = file ? 0 : errno;
-    g_autoptr(GByteArray) content = g_byte_array_new();
-    while (file && !failure && !feof(file) && content->len <= LINES_MAX_MIB << 20) {
+static bool read_all(FILE *file, const char *path, GByteArray *content, GError **error) {
+    for (;;) {
         guint8 chunk[1 << 16];
         size_t size = fread(chunk, 1, sizeof chunk, file);
-        if (ferror(file)) failure = errno;
+        if (ferror(file)) return failure_from_errno(error, "cannot read %s", path);
         g_byte_array_append(content, chunk, (guint)size);
+        if (content->len > LINES_MAX_MIB << 20)
+            return failure_set(error, "%s: larger than the limit of %d MiB", path, LINES_MAX_MIB);
+        if (feof(file)) return true;
     }
-    if (file) (void)fclose(file);
+}
 
-    if (failure)
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "%s: %s", path, g_strerror(failure));
-    else if (content->len > LINES_MAX_MIB << 20)
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "%s: larger than the limit of %d MiB", path,
-                    LINES_MAX_MIB);
-    else
-        return g_byte_array_free_to_bytes(g_steal_pointer(&content));
-    return NULL;
+GBytes *lines_load(const char *path, GError **error) {
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        failure_from_errno(error, "cannot read %s", path);
+        return NULL;
+    }
+    g_autoptr(GByteArray) content = g_byte_array_new();
+    bool complete = read_all(file, path, content, error);
+    fclose(file);
+    return complete ? g_byte_array_free_to_bytes(g_steal_pointer(&content)) : NULL;
 }
 
 bool lines_open(struct lines *lines, const char *name, GBytes *content, GError **error) {
@@ -62,13 +63,8 @@ char *lines_next_statement(struct lines *lines) {
 }
 
 bool lines_fail(const struct lines *lines, GError **error, const char *cause, const char *found) {
-    g_autoptr(GString) message = g_string_new(NULL);
-    g_string_printf(message, "%s:%u: %s", lines->name, MAX(lines->number, 1), cause);
-    if (found) {
-        g_autofree char *start = g_strndup(found, QUOTED_MAX);
-        g_autofree char *escaped = g_strescape(start, "\"");
-        g_string_append_printf(message, ": '%s%s'", escaped, strlen(found) > QUOTED_MAX ? "..." : "");
-    }
-    g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, message->str);
-    return false;
+    unsigned number = MAX(lines->number, 1);
+    if (!found) return failure_set(error, "%s:%u: %s", lines->name, number, cause);
+    return failure_set(error, "%s:%u: %s: '%.*s%s'", lines->name, number, cause, QUOTED_MAX, found,
+                       strlen(found) > QUOTED_MAX ? "..." : "");
 }

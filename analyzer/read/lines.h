@@ -1,8 +1,7 @@
 // Text files that people edit, read line by line, with errors that name the file and the line.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "read/failure.h"
 
 enum { LINES_MAX_MIB = 256 };
 

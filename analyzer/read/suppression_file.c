@@ -24,6 +24,7 @@ static struct rule *rule_add(GPtrArray *rules, const struct lines *lines) {
     struct rule *rule = g_new0(struct rule, 1);
     rule->origin = g_ref_string_new_intern(lines->name);
     rule->line = lines->number;
+    rule->index = rules->len;
     g_ptr_array_add(rules, rule);
     return rule;
 }
@@ -71,14 +72,15 @@ static bool names_memcheck(const char *tools) {
 
 // "Memcheck:Leak". Leaves the targets empty if the rule is about something else.
 static bool parse_kind(const struct lines *lines, char *line, struct rule *rule, GError **error) {
-    static const char *const others[] = {"Addr",    "Value",   "Cond",       "Param",           "Jump",
-                                         "CoreMem", "Overlap", "Mempool",    "FishyValue",      "User",
-                                         "BadAlign", "BadSize", "UnsafeZeroSize", "ReallocZero", "SizeMismatch",
-                                         "AlignMismatch"};
+    static const char *const others[] = {"Addr",           "Value",       "Cond",         "Param",
+                                         "Jump",           "CoreMem",     "Overlap",      "Mempool",
+                                         "FishyValue",     "User",        "BadAlign",     "BadSize",
+                                         "UnsafeZeroSize", "ReallocZero", "SizeMismatch", "AlignMismatch"};
     char *kind = strchr(line, ':');
     if (!kind || value_of(line, "fun") || value_of(line, "obj") || value_of(line, "src") ||
         value_of(line, "match-leak-kinds"))
-        return lines_fail(lines, error, "expected the rule's name, then a line such as 'Memcheck:Leak'", line);
+        return lines_fail(lines, error, "expected the rule's name, then a line such as 'Memcheck:Leak'",
+                          line);
     *kind++ = '\0';
     g_strchug(kind);
     if (!names_memcheck(line)) return true;
@@ -149,7 +151,8 @@ static bool parse_valgrind_body(struct lines *lines, struct rule *rule, GError *
     while ((line = next_in_rule(lines, rule, error)) && strcmp(line, "}") != 0) {
         if (!ours) continue;
         const char *kinds = rule->steps->len == 0 ? value_of(line, "match-leak-kinds") : NULL;
-        if (kinds ? !parse_leak_kinds(lines, kinds, rule, error) : !parse_step(lines, line, rule->steps, error))
+        if (kinds ? !parse_leak_kinds(lines, kinds, rule, error)
+                  : !parse_step(lines, line, rule->steps, error))
             return false;
     }
     if (!line) return false;

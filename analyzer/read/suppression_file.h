@@ -21,9 +21,10 @@ struct rule_step {
 };
 
 struct rule {
-    char *name;    // a Valgrind rule's name, or the whole "leak:PATTERN"
-    char *origin;  // the file; a GRefString
-    unsigned line; // where the rule starts
+    char *name;     // a Valgrind rule's name, or the whole "leak:PATTERN"
+    char *origin;   // the file; a GRefString
+    unsigned line;  // where the rule starts
+    unsigned index; // in its array
     unsigned targets;
     const char *pattern; // LeakSanitizer only; points into `name`
     GArray *steps;       // Valgrind only: struct rule_step, innermost first

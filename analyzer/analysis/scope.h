@@ -1,0 +1,21 @@
+// --only: which programs and libraries are the user's.
+#pragma once
+
+#include "analysis/result.h"
+
+struct scope;
+
+// `paths` ends in NULL. They need not exist until the first question.
+struct scope *scope_new(char *const *paths);
+void scope_free(struct scope *scope);
+
+bool scope_has_process(struct scope *scope, const struct process *process);
+// Whether any frame is in a module under one of the paths.
+bool scope_has_stack(struct scope *scope, const struct stack *stack);
+
+// Whether any process ran or loaded anything in scope. If not, a path is probably mistyped.
+bool scope_was_reached(struct scope *scope, const struct recording *recording);
+
+// A path for --only, if new leaks are in system tools that the user did not name; else NULL. The caller
+// frees it.
+char *scope_suggest(const struct result *result);
