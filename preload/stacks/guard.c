@@ -2,11 +2,12 @@
 
 #include "os/lock.h"
 #include "os/memory.h"
+#include "os/signals.h"
 #include "os/syscall.h"
 #include "stacks/stacks.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <sys/mman.h>
 
 enum { SIDE_STACK_BYTES = 64 << 10 };
 
@@ -44,6 +45,10 @@ void guard_end_reading(bool entered) {
     if (entered) stacks_unlock();
 }
 
+void guard_retire(void *start, size_t size) {
+    SYSCALL(madvise, start, size, MADV_DONTNEED);
+}
+
 #define IN_REGISTER __attribute__((unused))
 __attribute__((naked, noinline)) static void
 call_on_stack(IN_REGISTER void *argument, IN_REGISTER void (*work)(void *), IN_REGISTER uintptr_t top) {
@@ -68,13 +73,12 @@ bool guard_run_aside(void (*work)(void *), void *argument) {
     if (!side_stack) side_stack = (uintptr_t)memory_map(SIDE_STACK_BYTES);
     if (!side_stack) return false;
     // If we came from the alternate signal stack, the kernel would now take it for unused and overwrite it.
-    uint64_t all = UINT64_MAX, blocked = 0;
-    SYSCALL(rt_sigprocmask, SIG_SETMASK, &all, &blocked, sizeof all);
+    uint64_t blocked = signals_block(UINT64_MAX);
     int saved_errno = errno;
     // Hidden from the optimiser, which cannot see what the assembly calls.
     void (*volatile call)(void *, void (*)(void *), uintptr_t) = call_on_stack;
     call(argument, work, side_stack + SIDE_STACK_BYTES);
     errno = saved_errno;
-    SYSCALL(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof all);
+    signals_set_mask(blocked);
     return true;
 }

@@ -1,9 +1,9 @@
 #include "stacks/image.h"
 
+#include "base/text.h"
 #include "os/compiler.h"
 #include "os/syscall.h"
 #include "stacks/reach.h"
-#include "stacks/text.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -59,6 +59,12 @@ struct range image_segment_at(const struct image *image, uintptr_t address) {
     return (struct range){0, 0};
 }
 
+struct range image_loader_code(void) {
+    struct image image;
+    return image_find(_r_debug.r_brk, &image) ? image_segment_at(&image, _r_debug.r_brk)
+                                              : (struct range){0, 0};
+}
+
 static void find_build_id(struct range notes, uintptr_t alignment, struct leaks_module *identity) {
     for (uintptr_t at = notes.start; at + sizeof(ElfW(Nhdr)) <= notes.end;) {
         const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
@@ -94,14 +100,21 @@ static bool read_link(const char *link, char path[PATH_MAX]) {
     return true;
 }
 
+// Without leading zeros, as /proc wants it.
+static const char *in_hex(char text[static 24], uintptr_t value) {
+    text_format(text, 24, "%lx", value);
+    return text + strspn(text, "0");
+}
+
 // The kernel knows which file it mapped, wherever the working directory has moved since.
 static bool read_mapped_path(const struct image *image, char path[PATH_MAX]) {
     for (size_t i = 0; i < image->segment_count; i++) {
         if (image->segments[i].p_type != PT_LOAD) continue;
         struct range range = range_of(image, &image->segments[i]);
-        char link[64];
-        char *end = text_put_hex(stpcpy(link, "/proc/self/map_files/"), ROUND_DOWN(range.start, PAGE_BYTES));
-        text_put_hex(stpcpy(end, "-"), ROUND_UP(range.end, PAGE_BYTES));
+        char start[24], end[24], link[64];
+        text_format(link, sizeof link, "/proc/self/map_files/%s-%s",
+                    in_hex(start, ROUND_DOWN(range.start, PAGE_BYTES)),
+                    in_hex(end, ROUND_UP(range.end, PAGE_BYTES)));
         if (read_link(link, path)) return true;
     }
     return false;

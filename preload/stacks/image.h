@@ -21,6 +21,9 @@ struct range image_segment(const struct image *image, uint32_t type);
 // The readable segment that contains the address. Empty if there is none.
 struct range image_segment_at(const struct image *image, uintptr_t address);
 
+// The dynamic loader's code. Empty if it cannot be found.
+struct range image_loader_code(void);
+
 bool image_is_program(const struct image *image);
 struct leaks_module image_identity(const struct image *image);
 void image_path(const struct image *image, char path[PATH_MAX]);

@@ -1,6 +1,6 @@
 #include "stacks/modules.h"
 
-#include "stacks/array.h"
+#include "base/vector.h"
 #include "stacks/guard.h"
 #include "stacks/stacks.h"
 
@@ -20,8 +20,8 @@ struct entry {
     const struct stack_module *module;
 };
 
-static ARRAY(struct entry) modules;
-static ARRAY(struct load) loads;
+static VECTOR(struct entry) modules;
+static VECTOR(struct load) loads;
 // Modules and their paths never move, since callers keep pointers to them.
 static struct range pool;
 
@@ -41,7 +41,8 @@ static uint32_t find_or_add(const struct image *image) {
     *module = (struct stack_module){path, image_identity(image)};
     for (uint32_t index = 0; index < modules.count; index++)
         if (is_same(modules.items[index].module, module)) return index;
-    if (modules.count == LEAKS_NO_MODULE || !ARRAY_RESERVE(modules, 1)) return LEAKS_NO_MODULE;
+    if (modules.count == LEAKS_NO_MODULE || !VECTOR_RESERVE(&modules, modules.count + 1))
+        return LEAKS_NO_MODULE;
     pool.start = ROUND_UP((uintptr_t)path + strlen(path) + 1, _Alignof(struct stack_module));
     modules.items[modules.count].module = module;
     return (uint32_t)modules.count++;
@@ -49,9 +50,10 @@ static uint32_t find_or_add(const struct image *image) {
 
 uint32_t modules_index(const struct image *image, bool *arrived) {
     *arrived = false;
-    for (size_t i = 0; i < loads.count; i++)
-        if (loads.items[i].map == image->map) return loads.items[i].index;
-    uint32_t index = ARRAY_RESERVE(loads, 1) ? find_or_add(image) : LEAKS_NO_MODULE;
+    for (size_t i = loads.count; i-- > 0;)
+        if (loads.items[i].map == image->map && loads.items[i].bias == image->map->l_addr)
+            return loads.items[i].index;
+    uint32_t index = VECTOR_RESERVE(&loads, loads.count + 1) ? find_or_add(image) : LEAKS_NO_MODULE;
     if (index == LEAKS_NO_MODULE) return index;
     loads.items[loads.count++] = (struct load){image->map, image->map->l_ld, image->map->l_addr, index};
     *arrived = true;

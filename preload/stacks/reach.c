@@ -11,7 +11,7 @@ bool reach_probe(uintptr_t address) {
 }
 
 bool reach_allows(struct reach *reach, uintptr_t sp, uintptr_t address) {
-    if (address % sizeof(uintptr_t) || address < sp - RED_ZONE_BYTES) return false;
+    if (address % sizeof(uintptr_t)) return false;
     if (reach->confined) return range_contains(reach->stack, address);
     if (range_contains(reach->stack, sp) && address >= sp) return address < reach->stack.end;
     uintptr_t last = address | (PAGE_BYTES - 1);

@@ -4,7 +4,7 @@
 #include "os/compiler.h"
 #include "os/memory.h"
 
-enum { REACH_PAGES = 32, RED_ZONE_BYTES = 128 };
+enum { REACH_PAGES = 32 };
 
 struct reach {
     struct range stack; // the thread's own; empty if it is not known
@@ -17,5 +17,5 @@ struct reach {
 // Asks the kernel whether the address can be read.
 bool reach_probe(uintptr_t address);
 
-// Whether the word may be read by a walk that has come to the frame whose stack pointer is `sp`.
+// Whether the word may be read by a walk that has passed a frame whose stack pointer is `sp`.
 bool reach_allows(struct reach *reach, uintptr_t sp, uintptr_t address);

@@ -15,11 +15,37 @@ enum rule_kind {
     RULE_OTHER,     // only libunwind can follow it
 };
 
-enum { RULE_SAVED_BP_MAX = 31, SITE_BITS = 24 };
+enum { RULE_KIND_MASK = 7, RULE_SAVED_BP_MAX = 248, SITE_BITS = 24 };
 
+// One word, to be read atomically. From the top: site, saved bp, kind, offset.
+// Bit fields would do, but gcc rebuilds the word for each one that it reads.
 struct rule {
-    _Alignas(8) uint32_t offset;
-    uint32_t kind : 3;
-    uint32_t saved_bp : 5;     // the caller's bp is this many words below the CFA; 0 if it is still in bp
-    uint32_t site : SITE_BITS; // the number of this place in the code; 0 in the library's own
+    uint64_t bits;
 };
+
+// `offset` and `saved_bp` are multiples of eight.
+static inline struct rule rule_make(enum rule_kind kind, uint32_t offset, uintptr_t saved_bp) {
+    return (struct rule){(saved_bp | kind) << 32 | offset};
+}
+
+static inline struct rule rule_with_site(struct rule rule, uint32_t site) {
+    return (struct rule){rule.bits | (uint64_t)site << (64 - SITE_BITS)};
+}
+
+static inline enum rule_kind rule_kind(struct rule rule) {
+    return (enum rule_kind)(rule.bits >> 32 & RULE_KIND_MASK);
+}
+
+static inline uintptr_t rule_offset(struct rule rule) {
+    return (uint32_t)rule.bits;
+}
+
+// The caller's bp lies this many bytes below the CFA. 0 if it is still in bp.
+static inline uintptr_t rule_saved_bp(struct rule rule) {
+    return rule.bits >> 32 & RULE_SAVED_BP_MAX;
+}
+
+// The number of this place in the code. 0 in the library's own, whose frames are left out.
+static inline uint32_t rule_site(struct rule rule) {
+    return (uint32_t)(rule.bits >> (64 - SITE_BITS));
+}

@@ -1,6 +1,6 @@
 #include "stacks/sites.h"
 
-#include "stacks/array.h"
+#include "base/vector.h"
 #include "stacks/guard.h"
 #include "stacks/modules.h"
 #include "stacks/unwinder.h"
@@ -21,9 +21,9 @@ static size_t used_slots;
 const struct rule_table *_Atomic sites_rules = tables;
 _Atomic uint64_t sites_epoch = 1;
 
-static ARRAY(struct site) sites;
-static ARRAY(uint32_t) buckets;      // of sites, by address; their count is a power of two
-static ARRAY(uint32_t) module_sites; // the first of each; code in no module comes first
+static VECTOR(struct site) sites;
+static VECTOR(uint32_t) buckets;      // of sites, by address; their count is a power of two
+static VECTOR(uint32_t) module_sites; // the first of each; code in no module comes first
 
 static uint32_t *bucket_of(leaks_address address) {
     return &buckets.items[(address * 0x9e3779b97f4a7c15U >> 32) & (buckets.count - 1)];
@@ -37,10 +37,10 @@ static void link_site(uint32_t site) {
 
 static bool make_room_for_site(void) {
     if (!sites.count) sites.count = 1;
-    if (sites.count >> SITE_BITS || !ARRAY_RESERVE(sites, 1)) return false;
+    if (sites.count >> SITE_BITS || !VECTOR_RESERVE(&sites, sites.count + 1)) return false;
     if (sites.count < buckets.count) return true;
     size_t more = MAX(buckets.count, (size_t)FIRST_SLOTS);
-    if (!ARRAY_RESERVE(buckets, more)) return false;
+    if (!VECTOR_RESERVE(&buckets, buckets.count + more)) return false;
     for (size_t i = 0; i < buckets.count; i++) buckets.items[i] = 0;
     buckets.count += more;
     for (uint32_t site = 1; site < sites.count; site++) link_site(site);
@@ -49,7 +49,7 @@ static bool make_room_for_site(void) {
 
 static uint32_t *sites_of_module(uint32_t module) {
     size_t at = (module + 1) & LEAKS_NO_MODULE;
-    return ARRAY_RESERVE(module_sites, at + 1) ? &module_sites.items[at] : NULL;
+    return VECTOR_RESERVE(&module_sites, at + 1) ? &module_sites.items[at] : NULL;
 }
 
 // 0 if memory is short.
@@ -70,28 +70,31 @@ leaks_address sites_address(uint32_t site) {
     return sites.items[site].address;
 }
 
-static void fill_slot(struct rule_table table, uintptr_t pc, struct rule rule) {
-    struct rule_slot *slot = sites_slot(table, pc);
+static void fill_slot(const struct rule_table *table, uintptr_t pc, struct rule rule) {
+    struct rule_slot *slot;
+    size_t at = sites_first_slot(pc);
+    do slot = &table->slots[at++ & table->mask];
+    while (slot->pc && slot->pc != pc);
     used_slots += !slot->pc;
-    atomic_store_explicit(&slot->rule, rule, memory_order_relaxed);
+    atomic_store_explicit(&slot->rule, rule.bits, memory_order_relaxed);
     atomic_store_explicit(&slot->pc, pc, memory_order_release);
 }
 
 static bool make_room_for_rule(void) {
     const struct rule_table *old = sites_rules;
     size_t count = old->mask + 1;
-    if (used_slots < count / 3) return true;
+    if (used_slots < count / 2) return true;
     struct rule_table *table = &tables[old - tables + 1];
     if (table == tables + COUNT_OF(tables)) return false;
     *table = (struct rule_table){2 * count - 1, memory_map(2 * count * sizeof *table->slots)};
     if (!table->slots) return false;
     used_slots = 0;
     for (size_t i = 0; i < count; i++) {
-        struct rule rule = old->slots[i].rule;
-        if (rule.kind != RULE_UNKNOWN) fill_slot(*table, old->slots[i].pc, rule);
+        struct rule rule = {old->slots[i].rule};
+        if (rule_kind(rule) != RULE_UNKNOWN) fill_slot(table, old->slots[i].pc, rule);
     }
     sites_rules = table;
-    if (old != tables) array_retire(old->slots, count * sizeof *old->slots);
+    if (old != tables) guard_retire(old->slots, count * sizeof *old->slots);
     return true;
 }
 
@@ -102,8 +105,8 @@ static void forget_rules(uint32_t module, uintptr_t bias, const struct image *wi
     for (uint32_t site = first ? *first : 0; site; site = sites.items[site].next_in_module) {
         uintptr_t address = (sites.items[site].address & OFFSET_MASK) + bias;
         if (within && !image_segment_at(within, address).end) continue;
-        if (sites_find(*sites_rules, address + 1).kind == RULE_UNKNOWN) continue;
-        fill_slot(*sites_rules, address + 1, (struct rule){0});
+        if (rule_kind(sites_find(sites_rules, address + 1)) == RULE_UNKNOWN) continue;
+        fill_slot(sites_rules, address + 1, (struct rule){0});
         forgot = true;
     }
     if (forgot) sites_epoch++;
@@ -126,7 +129,7 @@ static bool is_own(const struct image *image) {
 static void learn(void *argument) {
     uintptr_t pc = *(const uintptr_t *)argument;
     struct rule rule = unwinder_learn(pc);
-    if (rule.kind == RULE_UNKNOWN || !make_room_for_rule()) return;
+    if (rule_kind(rule) == RULE_UNKNOWN || !make_room_for_rule()) return;
     struct image image;
     bool in_module = image_find(pc - 1, &image);
     if (!in_module || !is_own(&image)) {
@@ -136,12 +139,12 @@ static void learn(void *argument) {
         if (arrived) forget_rules(LEAKS_NO_MODULE, 0, &image);
         uint32_t site = number_site(module, pc - 1 - (module == LEAKS_NO_MODULE ? 0 : image.map->l_addr));
         if (!site) return;
-        rule.site = site & ((1U << SITE_BITS) - 1);
+        rule = rule_with_site(rule, site);
     }
-    fill_slot(*sites_rules, pc, rule);
+    fill_slot(sites_rules, pc, rule);
 }
 
 struct rule sites_learn(uintptr_t pc) {
-    if (pc && sites_find(*sites_rules, pc).kind == RULE_UNKNOWN) guard_run_aside(learn, &pc);
-    return sites_find(*sites_rules, pc);
+    if (pc && rule_kind(sites_find(sites_rules, pc)) == RULE_UNKNOWN) guard_run_aside(learn, &pc);
+    return sites_find(sites_rules, pc);
 }

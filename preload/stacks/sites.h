@@ -11,7 +11,7 @@
 
 struct rule_slot {
     _Atomic uintptr_t pc;
-    _Atomic struct rule rule;
+    _Atomic uint64_t rule;
 };
 
 // Open addressing. Read without the lock.
@@ -24,20 +24,18 @@ extern HIDDEN const struct rule_table *_Atomic sites_rules;
 // Goes up when whatever was derived from rules must be dropped. Never 0.
 extern HIDDEN _Atomic uint64_t sites_epoch;
 
-// The slot that has the pc, or the empty one where it belongs.
-ALWAYS_INLINE struct rule_slot *sites_slot(struct rule_table table, uintptr_t pc) {
-    for (size_t at = pc * 0x9e3779b97f4a7c15U >> 36;; at++) {
-        struct rule_slot *slot = &table.slots[at & table.mask];
-        uintptr_t key = atomic_load_explicit(&slot->pc, memory_order_acquire);
-        if (LIKELY(key == pc) || !key) return slot;
-    }
+ALWAYS_INLINE size_t sites_first_slot(uintptr_t pc) {
+    return pc * 0x9e3779b97f4a7c15U >> 36;
 }
 
 // RULE_UNKNOWN unless it has been learned.
-ALWAYS_INLINE struct rule sites_find(struct rule_table table, uintptr_t pc) {
-    struct rule_slot *slot = sites_slot(table, pc);
-    if (UNLIKELY(atomic_load_explicit(&slot->pc, memory_order_acquire) != pc)) return (struct rule){0};
-    return atomic_load_explicit(&slot->rule, memory_order_relaxed);
+ALWAYS_INLINE struct rule sites_find(const struct rule_table *table, uintptr_t pc) {
+    for (size_t at = sites_first_slot(pc);; at++) {
+        struct rule_slot *slot = &table->slots[at & table->mask];
+        uintptr_t key = atomic_load_explicit(&slot->pc, memory_order_acquire);
+        if (LIKELY(key == pc)) return (struct rule){atomic_load_explicit(&slot->rule, memory_order_relaxed)};
+        if (!key) return (struct rule){0};
+    }
 }
 
 // ---- With the lock ----

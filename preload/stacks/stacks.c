@@ -1,63 +1,79 @@
+// A capture tries three ways in turn: the thread's frequent stacks (recall.h), its previous stack (trail.h),
+// and the plain walk (walk.h).
 #include "stacks/stacks.h"
 
 #include "stacks/guard.h"
 #include "stacks/image.h"
+#include "stacks/recall.h"
 #include "stacks/sites.h"
-#include "stacks/table.h"
+#include "stacks/trail.h"
 #include "stacks/verify.h"
-#include "stacks/walk.h"
 
-struct stack_cache {
-    struct reach reach;
-    uint64_t latest;
-    struct stack_cache *next;
+enum {
+    DEFAULT_DEPTH = 64,
+    // A thread gets its shortcuts after this many captures. Until then they would cost more than they save.
+    WARM_UP_CAPTURES = 128,
+    // One in so many stacks that were not recalled is added: the frequent ones soon, the rare ones hardly
+    // ever.
+    ADMISSION_INTERVAL = 127,
+    CACHES_PER_MAPPING = 128,
 };
 
-static unsigned depth = 64;
+// States of a cache that are never an epoch. During a capture it is STATE_BUSY with the stack pointer.
+static const uint64_t STATE_UNREADY = 0, STATE_BUSY = 1ULL << 63;
+
+struct shortcuts {
+    struct recall recall;
+    struct trail trail;
+};
+
+// Only its thread writes to it, apart from `next`.
+struct stack_cache {
+    // The epoch that the shortcuts are good for. A signal handler that finds it busy leaves them alone.
+    _Alignas(64) volatile uint64_t state;
+    struct shortcuts *shortcuts;
+    // The hashes of the last stacks that were looked up, outside and inside such a handler. A pruning keeps
+    // them.
+    _Atomic uint64_t latest, latest_nested;
+    unsigned countdown;     // to the shortcuts, and then to the next admission
+    uint64_t checked_epoch; // stands in for the state in verify mode, where no capture may take the fast path
+    struct stack_cache *next;
+    struct reach reach;
+};
+
+static unsigned depth = DEFAULT_DEPTH;
 static bool verifying;
+static struct range loader;
+
+// Under the lock.
 static struct stack_cache *caches;
+static _Atomic size_t cache_count;
 
 void stacks_configure(unsigned frames, bool verify) {
+    stacks_lock();
     depth = MAX(1, MIN(frames, (unsigned)LEAKS_DEPTH_MAX));
     verifying = verify;
+    sites_epoch++;
+    stacks_unlock();
 }
 
 struct stack_cache *stack_cache_create(void) {
-    struct stack_cache *cache = memory_map(sizeof *cache);
-    if (!cache) return NULL;
-    stacks_lock();
-    cache->next = caches;
-    caches = cache;
-    stacks_unlock();
+    if (!guard_enter()) return NULL;
+    struct stack_cache *cache =
+        cache_count % CACHES_PER_MAPPING ? caches + 1 : memory_map(CACHES_PER_MAPPING * sizeof *cache);
+    if (cache) {
+        cache->countdown = WARM_UP_CAPTURES;
+        cache->next = caches;
+        caches = cache;
+        if (!cache_count++) loader = image_loader_code();
+    }
+    guard_leave();
     return cache;
 }
 
 void stack_cache_adopt(struct stack_cache *cache, uintptr_t low, uintptr_t high) {
+    cache->state = cache->checked_epoch = STATE_UNREADY;
     cache->reach = (struct reach){.stack = {low, high}};
-}
-
-stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
-                       uintptr_t bp) {
-    static uint32_t sites[LEAKS_DEPTH_MAX];
-    if (!guard_enter()) return STACK_UNKNOWN;
-    struct stack_origin origin = {pc, sp, bp};
-    struct walk walk = {.depth = depth, .sites = sites};
-    walk_by_rules(&walk, origin, &cache->reach);
-    uint64_t hash = 0;
-    for (unsigned i = walk.count; i-- > 0;) hash = stack_hash_add(hash, sites[i]);
-    cache->latest = hash = stack_hash_finish(hash, allocator, walk.truncated);
-    stack_id id = table_claim(hash);
-    if (!id) {
-        frame_link first;
-        uint32_t *stored = frames_append(0, walk.count, &first);
-        for (unsigned i = 0; stored && i < walk.count; i++) stored[i] = sites[walk.count - 1 - i];
-        id = stored ? table_add(hash, (struct stack_record){first + walk.count - 1, (uint16_t)walk.count,
-                                                            (uint8_t)allocator, walk.truncated})
-                    : STACK_UNKNOWN;
-    }
-    if (verifying) verify_stack(id, allocator, depth, origin, &cache->reach);
-    guard_leave();
-    return id;
 }
 
 void stacks_forget_unloaded(void) {
@@ -66,13 +82,174 @@ void stacks_forget_unloaded(void) {
     guard_leave();
 }
 
+static stack_id store_walk(const struct walk *walk, enum leaks_allocator allocator,
+                           _Atomic uint64_t *latest) {
+    uint64_t hash = 0;
+    for (unsigned i = walk->count; i-- > 0;) hash = stack_hash_add(hash, walk->sites[i]);
+    hash = stack_hash_finish(hash, allocator, walk->truncated);
+    atomic_store_explicit(latest, hash, memory_order_relaxed);
+    stack_id id = table_claim(hash);
+    if (id) return id;
+    frame_link first;
+    uint32_t *sites = frames_append(0, walk->count, &first);
+    if (!sites) return STACK_UNKNOWN;
+    for (unsigned i = 0; i < walk->count; i++) sites[i] = walk->sites[walk->count - 1 - i];
+    return table_add(hash, (struct stack_record){.link = walk->count ? first + walk->count - 1 : 0,
+                                                 .frame_count = (uint16_t)walk->count,
+                                                 .allocator = (uint8_t)allocator,
+                                                 .truncated = walk->truncated});
+}
+
+// A signal handler may leave a capture by longjmp. The thread is then no longer below it on the stack.
+static bool was_abandoned(const struct stack_cache *cache, uintptr_t sp) {
+    uintptr_t busy_sp = cache->state - STATE_BUSY;
+    return range_contains(cache->reach.stack, sp) &&
+           (sp >= busy_sp || !range_contains(cache->reach.stack, busy_sp));
+}
+
+// The loader calls calloc before it maps a module, perhaps where another was. Not every dlclose passes
+// through our wrapper, and another thread may load a module before the wrapper has told us.
+ALWAYS_INLINE bool may_precede_loading(enum leaks_allocator allocator, uintptr_t pc) {
+    return allocator == LEAKS_BY_CALLOC && range_contains(loader, pc);
+}
+
+enum plain_purpose { PLAIN_CAPTURE, PLAIN_ADMIT, PLAIN_NESTED };
+
+static NOINLINE stack_id capture_plainly(struct stack_cache *cache, enum leaks_allocator allocator,
+                                         uintptr_t pc, uintptr_t sp, uintptr_t bp,
+                                         enum plain_purpose purpose) {
+    // Under the lock: too large for the program's stack.
+    static uint32_t sites[LEAKS_DEPTH_MAX];
+    static struct walk_read reads[WALK_READS_MAX];
+    if (!guard_enter()) return STACK_UNKNOWN;
+    if (may_precede_loading(allocator, pc)) sites_forget_unloaded();
+    struct stack_origin origin = {pc, sp, bp};
+    struct walk walk = {.depth = depth, .sites = sites, .reads = purpose == PLAIN_ADMIT ? reads : NULL};
+    walk_by_rules(&walk, origin, &cache->reach);
+    stack_id id =
+        store_walk(&walk, allocator, purpose == PLAIN_NESTED ? &cache->latest_nested : &cache->latest);
+    if (purpose == PLAIN_ADMIT && id != STACK_UNKNOWN)
+        recall_add(&cache->shortcuts->recall, id, allocator, origin, &walk);
+    if (purpose == PLAIN_NESTED && !walk.crossed_signal && was_abandoned(cache, sp))
+        stack_cache_adopt(cache, cache->reach.stack.start, cache->reach.stack.end);
+    guard_leave();
+    return id;
+}
+
+static NOINLINE stack_id store_trail(struct trail *trail, uint64_t hash) {
+    if (!guard_enter()) return STACK_UNKNOWN;
+    stack_id id = table_claim(hash);
+    if (!id) id = trail_store(trail, hash);
+    guard_leave();
+    return id;
+}
+
+ALWAYS_INLINE stack_id capture_by_trail(struct stack_cache *cache, enum leaks_allocator allocator,
+                                        uintptr_t pc, uintptr_t sp, uintptr_t bp) {
+    if (UNLIKELY(may_precede_loading(allocator, pc)))
+        return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
+    if (UNLIKELY(--cache->countdown == 0)) {
+        cache->countdown = ADMISSION_INTERVAL;
+        return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_ADMIT);
+    }
+    struct trail *trail = &cache->shortcuts->trail;
+    uint64_t hash = trail_follow(trail, allocator, pc, sp, bp);
+    if (UNLIKELY(!hash)) return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
+    // Either a pruning sees this hash, or the look-up sees the pruning.
+    if (cache_count > 1)
+        atomic_store(&cache->latest, hash);
+    else
+        atomic_store_explicit(&cache->latest, hash, memory_order_relaxed);
+    stack_id id = table_find(table_index, hash);
+    return LIKELY(id) ? id : store_trail(trail, hash);
+}
+
+ALWAYS_INLINE void set_state(struct stack_cache *cache, uint64_t state) {
+    atomic_signal_fence(memory_order_seq_cst);
+    cache->state = state;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static NOINLINE stack_id capture_unrecalled(struct stack_cache *cache, enum leaks_allocator allocator,
+                                            uintptr_t pc, uintptr_t sp, uintptr_t bp, uint64_t state_after) {
+    stack_id id = capture_by_trail(cache, allocator, pc, sp, bp);
+    set_state(cache, state_after);
+    return id;
+}
+
+ALWAYS_INLINE stack_id capture_by_shortcuts(struct stack_cache *cache, enum leaks_allocator allocator,
+                                            uintptr_t pc, uintptr_t sp, uintptr_t bp, uint64_t state_after) {
+    set_state(cache, STATE_BUSY | sp);
+    stack_id id = recall_find(&cache->shortcuts->recall, allocator, pc, sp, bp);
+    if (UNLIKELY(!id)) return capture_unrecalled(cache, allocator, pc, sp, bp, state_after);
+    set_state(cache, state_after);
+    return id;
+}
+
+static bool is_warm(struct stack_cache *cache) {
+    if (!cache->shortcuts && --cache->countdown == 0) {
+        cache->countdown = ADMISSION_INTERVAL;
+        if (!guard_enter()) return false;
+        cache->shortcuts = memory_map(sizeof *cache->shortcuts);
+        guard_leave();
+    }
+    return cache->shortcuts;
+}
+
+static stack_id prepare_and_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc,
+                                    uintptr_t sp, uintptr_t bp) {
+    if (cache->state & STATE_BUSY) return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_NESTED);
+    set_state(cache, STATE_BUSY | sp);
+    if (!is_warm(cache)) {
+        stack_id id = capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
+        set_state(cache, STATE_UNREADY);
+        return id;
+    }
+    uint64_t epoch = sites_epoch;
+    if (cache->checked_epoch != epoch) {
+        recall_clear(&cache->shortcuts->recall);
+        trail_reset(&cache->shortcuts->trail, depth, &cache->reach);
+    }
+    cache->checked_epoch = verifying ? epoch : STATE_UNREADY;
+    return capture_by_shortcuts(cache, allocator, pc, sp, bp, verifying ? STATE_UNREADY : epoch);
+}
+
+static NOINLINE stack_id capture_slowly(struct stack_cache *cache, enum leaks_allocator allocator,
+                                        uintptr_t pc, uintptr_t sp, uintptr_t bp) {
+    stack_id id = prepare_and_capture(cache, allocator, pc, sp, bp);
+    if (verifying && id != STACK_UNKNOWN && guard_enter()) {
+        verify_stack(id, allocator, depth, (struct stack_origin){pc, sp, bp}, &cache->reach);
+        guard_leave();
+    }
+    return id;
+}
+
+stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
+                       uintptr_t bp) {
+    uint64_t state = cache->state;
+    if (UNLIKELY(state != atomic_load_explicit(&sites_epoch, memory_order_relaxed)))
+        return capture_slowly(cache, allocator, pc, sp, bp);
+    return capture_by_shortcuts(cache, allocator, pc, sp, bp, state);
+}
+
+// These are read before the blocks are. So an id on its way from a cache to a block is seen in one of them.
+static size_t keep_cached(void) {
+    size_t effort = 0;
+    for (const struct stack_cache *cache = caches; cache; cache = cache->next) {
+        table_claim(cache->latest);
+        table_claim(cache->latest_nested);
+        if (cache->shortcuts) effort += recall_keep(&cache->shortcuts->recall);
+    }
+    return effort + cache_count;
+}
+
 void stacks_prune(size_t (*keep_used)(void)) {
     if (!guard_enter()) return;
     bool begun = table_begin_pruning();
-    for (struct stack_cache *cache = caches; begun && cache; cache = cache->next) table_claim(cache->latest);
+    size_t effort = begun ? keep_cached() : 0;
     guard_leave();
     if (!begun) return;
-    size_t effort = keep_used();
+    effort += keep_used();
     stacks_lock();
     table_end_pruning(effort);
     stacks_unlock();

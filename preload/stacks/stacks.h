@@ -35,9 +35,11 @@ void stacks_configure(unsigned depth, bool verify);
 struct stack_cache;
 struct stack_cache *stack_cache_create(void);
 // Readies the cache for the calling thread, whose stack is [low, high): both 0 if that is not known.
+// Whenever a stack pointer lies in it, all from there to `high` must be mapped.
 void stack_cache_adopt(struct stack_cache *cache, uintptr_t low, uintptr_t high);
 
-// The fast path. The library's own frames are left out.
+// The fast path. The library's own frames are left out. With a lock held it may give STACK_UNKNOWN.
+// The id is to be stored where a pruning will find it before the thread captures again.
 stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
                        uintptr_t bp);
 
@@ -48,7 +50,7 @@ uintptr_t stack_outermost(struct stack_origin origin, bool interrupted, uintptr_
 // To be called after dlclose, since other code may come at the same addresses.
 void stacks_forget_unloaded(void);
 
-// ---- Reading: in a stopped world or a snapshot ----
+// ---- Reading: with or without stacks_lock(). They may map memory. ----
 
 struct stack_description {
     enum leaks_allocator allocator;
@@ -81,6 +83,6 @@ extern HIDDEN _Atomic bool stacks_want_pruning;
 void stacks_prune(size_t (*keep_used)(void));
 void stack_keep(stack_id id);
 
-// Held across fork and while threads are being stopped.
+// Held across fork.
 void stacks_lock(void);
 void stacks_unlock(void);

@@ -1,6 +1,8 @@
 #include "stacks/table.h"
 
-#include "stacks/array.h"
+#include "base/vector.h"
+#include "os/memory.h"
+#include "os/syscall.h"
 #include "stacks/guard.h"
 #include "stacks/sites.h"
 
@@ -13,7 +15,7 @@ enum {
     BYTES_PER_STACK = sizeof(struct stack_record) + sizeof(uint64_t) + 2 * sizeof(uint32_t),
     // Between two prunings the table may grow by this much, and by as much as it kept, and by a byte or two
     // for each block. So pruning costs a constant for each new stack.
-    GROWTH_BYTES = 1 << 20,
+    GROWTH_BYTES = 1 << 19,
     GROWTH_BYTES_PER_BLOCK = 2,
 };
 
@@ -25,13 +27,15 @@ static const struct stack_index *current = &no_index;
 const struct stack_index *_Atomic table_index = &no_index;
 _Atomic bool stacks_want_pruning;
 
-static ARRAY(struct stack_record) records; // by id; the link of a free one is the next free id
+static VECTOR(struct stack_record) records; // by id; the link of a free one is the next free id
 static stack_id first_free;
 static size_t stack_count;
 static size_t pruning_bytes = GROWTH_BYTES, pruning_count = ID_LIMIT / 2;
 
 // While a pruning is under way: a byte for each id that there was at its start. It does not move meanwhile.
-static ARRAY(_Atomic bool) kept;
+static VECTOR(_Atomic bool) kept;
+// In a forked child the thread that was pruning is gone, and another must start again.
+static long pruning_pid;
 
 static size_t slot_count(const struct stack_index *index) {
     return (size_t)index->mask + 1;
@@ -73,7 +77,7 @@ static bool grow_index(void) {
     insert_all(&indices[step]);
     current = &indices[step];
     if (!kept.count) table_index = current;
-    if (step) array_retire((void *)old->slots, index_bytes(slot_count(old)));
+    if (step) guard_retire((void *)old->slots, index_bytes(slot_count(old)));
     return true;
 }
 
@@ -83,7 +87,7 @@ static stack_id take_id(void) {
         first_free = records.items[id].link;
         return id;
     }
-    if (!ARRAY_RESERVE(records, FIRST_ID + 1)) return 0;
+    if (!VECTOR_RESERVE(&records, records.count + FIRST_ID + 1)) return 0;
     if (!records.count) records.count = FIRST_ID;
     if (records.count >= slot_count(current) / 2 && !grow_index()) return 0;
     return (stack_id)records.count++;
@@ -97,7 +101,7 @@ stack_id table_add(uint64_t hash, struct stack_record record) {
     stack_id id = hash ? take_id() : 0;
     stack_count++;
     if (table_bytes() >= pruning_bytes || stack_count >= pruning_count)
-        atomic_store_explicit(&stacks_want_pruning, !kept.count, memory_order_relaxed);
+        atomic_store_explicit(&stacks_want_pruning, true, memory_order_relaxed);
     if (!id) return STACK_UNKNOWN;
     records.items[id] = record;
     insert(current, id, hash);
@@ -117,7 +121,12 @@ void stack_keep(stack_id id) {
 
 bool table_begin_pruning(void) {
     stacks_want_pruning = false;
-    if (kept.count || !records.count || !ARRAY_RESERVE(kept, records.count)) return false;
+    long pid = SYSCALL(getpid);
+    if ((kept.count && pid == pruning_pid) || !records.count || !VECTOR_RESERVE(&kept, records.count))
+        return false;
+    pruning_pid = pid;
+    pruning_bytes *= 2;
+    pruning_count *= 2;
     kept.count = records.count;
     memset((void *)kept.items, 0, kept.count);
     table_index = &no_index;

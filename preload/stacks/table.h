@@ -53,6 +53,11 @@ ALWAYS_INLINE stack_id table_find(const struct stack_index *index, uint64_t hash
     }
 }
 
+ALWAYS_INLINE void table_prefetch(uint64_t hash) {
+    const struct stack_index *index = atomic_load_explicit(&table_index, memory_order_acquire);
+    __builtin_prefetch((void *)&index->slots[hash >> index->shift & index->mask]);
+}
+
 // ---- With the lock ----
 
 // 0 if it is not there. An id that is found survives the pruning that is under way.

@@ -28,8 +28,7 @@ enum { READS_PER_STEP = 1 << 22 };
 struct target {
     struct stack_origin registers;
     struct reach *reach; // NULL if the registers are made up
-    uintptr_t sp;        // of the frame that is being left
-    struct image image;  // likewise
+    struct image image;  // of the frame that is being left
     struct range tables; // the segment that was read last
     bool has_tables;
     unsigned reads_left;
@@ -102,7 +101,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     if (address % sizeof address) return -UNW_EINVAL;
     // A cached step may evaluate an expression in a module that find_procedure() was not asked about.
     if (!is_in_tables(target, address) &&
-        !(target->reach && (reach_allows(target->reach, target->sp, address) ||
+        !(target->reach && (reach_allows(target->reach, target->registers.sp, address) ||
                             (image_find(address, &target->image) && is_in_tables(target, address)))))
         return -UNW_EINVAL;
     *value = *(const unw_word_t *)address;
@@ -200,33 +199,31 @@ static uintptr_t fake_context_register(size_t number) {
 }
 
 static struct rule deduce_rule(struct stack_origin caller) {
-    const struct rule other = {.kind = RULE_OTHER};
+    const struct rule other = rule_make(RULE_OTHER, 0, 0);
     if (caller.pc == fake_context_register(REG_RIP) && caller.sp == fake_context_register(REG_RSP) &&
         caller.bp == fake_context_register(REG_RBP))
-        return (struct rule){.kind = RULE_SIGNAL};
+        return rule_make(RULE_SIGNAL, 0, 0);
     if (caller.pc != caller.sp - sizeof(uintptr_t) + FAKE_LOADED) return other;
     uintptr_t below_bp = FAKE_BP + FAKE_LOADED - caller.sp;
     if (is_offset(below_bp) && caller.bp == FAKE_BP + FAKE_LOADED)
-        return (struct rule){.kind = RULE_REALIGNED, .offset = (uint32_t)below_bp};
+        return rule_make(RULE_REALIGNED, (uint32_t)below_bp, 0);
 
-    struct rule rule = {.kind = is_offset(caller.sp - FAKE_SP) ? RULE_FIXED : RULE_BASED};
-    uintptr_t offset = caller.sp - (rule.kind == RULE_FIXED ? FAKE_SP : FAKE_BP);
+    enum rule_kind kind = is_offset(caller.sp - FAKE_SP) ? RULE_FIXED : RULE_BASED;
+    uintptr_t offset = caller.sp - (kind == RULE_FIXED ? FAKE_SP : FAKE_BP);
     if (!is_offset(offset)) return other;
-    rule.offset = (uint32_t)offset;
-    if (caller.bp == FAKE_BP) return rule;
-    uintptr_t below_cfa = caller.sp + FAKE_LOADED - caller.bp;
-    if (!is_offset(below_cfa) || below_cfa > MIN(offset, RULE_SAVED_BP_MAX * sizeof(uintptr_t))) return other;
-    rule.saved_bp = below_cfa / sizeof(uintptr_t) & RULE_SAVED_BP_MAX;
-    return rule;
+    if (caller.bp == FAKE_BP) return rule_make(kind, (uint32_t)offset, 0);
+    uintptr_t saved_bp = caller.sp + FAKE_LOADED - caller.bp;
+    if (!is_offset(saved_bp) || saved_bp > MIN(offset, (uintptr_t)RULE_SAVED_BP_MAX)) return other;
+    return rule_make(kind, (uint32_t)offset, saved_bp);
 }
 
 struct rule unwinder_learn(uintptr_t pc) {
     struct target target = {.registers = {pc, FAKE_SP, FAKE_BP}};
     unw_cursor_t cursor;
-    if (!start(&cursor, &learning_space, &target)) return (struct rule){.kind = RULE_UNKNOWN};
+    if (!start(&cursor, &learning_space, &target)) return rule_make(RULE_UNKNOWN, 0, 0);
     int result = unw_step(&cursor);
-    if (result == 0 || !target.has_tables) return (struct rule){.kind = RULE_LAST};
-    if (result < 0) return (struct rule){.kind = RULE_OTHER};
+    if (result == 0 || !target.has_tables) return rule_make(RULE_LAST, 0, 0);
+    if (result < 0) return rule_make(RULE_OTHER, 0, 0);
     return deduce_rule((struct stack_origin){value_of(&cursor, UNW_REG_IP), value_of(&cursor, UNW_REG_SP),
                                              value_of(&cursor, UNW_X86_64_RBP)});
 }
@@ -241,15 +238,15 @@ static bool was_interrupted(unw_cursor_t *cursor, uintptr_t sp) {
 
 void unwinder_walk(struct stack_origin origin, struct reach *reach,
                    bool (*visit)(void *context, uintptr_t pc, uintptr_t sp), void *context) {
-    struct target target = {.registers = origin, .reach = reach, .sp = origin.sp};
+    struct target target = {.registers = origin, .reach = reach};
     unw_cursor_t cursor;
     if (!visit(context, origin.pc, origin.sp) || !start(&cursor, &walking_space, &target)) return;
-    while (unw_step(&cursor) > 0) {
+    for (uintptr_t inner_sp = origin.sp; unw_step(&cursor) > 0;) {
         uintptr_t sp = value_of(&cursor, UNW_REG_SP);
-        bool interrupted = was_interrupted(&cursor, target.sp);
-        if (sp <= target.sp && !interrupted) return;
+        bool interrupted = was_interrupted(&cursor, inner_sp);
+        if (sp <= inner_sp && !interrupted) return;
         if (!visit(context, value_of(&cursor, UNW_REG_IP) + interrupted, sp)) return;
-        target.sp = sp;
+        inner_sp = sp;
         target.reads_left = READS_PER_STEP;
     }
 }

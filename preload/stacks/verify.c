@@ -1,23 +1,18 @@
 #include "stacks/verify.h"
 
-#include "os/syscall.h"
+#include "base/notice.h"
+#include "base/text.h"
 #include "stacks/sites.h"
-#include "stacks/text.h"
 #include "stacks/walk.h"
-
-#include <string.h>
-#include <unistd.h>
 
 // Too large for the program's stack.
 static struct stack_description captured;
 static uint32_t expected[LEAKS_DEPTH_MAX];
-static char line[256];
+static char line[96];
 
 static void report(unsigned frame, leaks_address found, leaks_address wanted) {
-    char *end = text_put_hex(stpcpy(line, "leaksweep: stack mismatch at frame 0x"), frame);
-    end = text_put_hex(stpcpy(end, ": captured 0x"), found);
-    end = text_put_hex(stpcpy(end, ", libunwind has 0x"), wanted);
-    SYSCALL(write, STDERR_FILENO, line, stpcpy(end, "\n") - line);
+    text_format(line, sizeof line, "frame %d is %lx, and %lx for libunwind", (int)frame, found, wanted);
+    notice_print("stack mismatch", line);
 }
 
 void verify_stack(stack_id id, enum leaks_allocator allocator, unsigned depth, struct stack_origin origin,

@@ -15,20 +15,22 @@ struct progress {
     struct reach *reach;
     struct rule rule; // of the last frame
     unsigned descents;
+    uintptr_t bp_slot; // where the last frame's bp came from
+    bool bp_noted;
 };
 
 static bool add_frame(void *context, uintptr_t pc, uintptr_t sp) {
     struct progress *progress = context;
     struct walk *walk = progress->walk;
     progress->rule = sites_learn(pc);
-    if (progress->rule.kind == RULE_UNKNOWN) return false;
+    if (rule_kind(progress->rule) == RULE_UNKNOWN) return false;
     if (sp <= walk->outermost_sp && ++progress->descents > DESCENTS_MAX) return false;
     walk->outermost_sp = sp;
-    walk->crossed_signal |= progress->rule.kind == RULE_SIGNAL;
-    if (!progress->rule.site) return true;
+    walk->crossed_signal |= rule_kind(progress->rule) == RULE_SIGNAL;
+    if (!rule_site(progress->rule)) return true;
     walk->truncated = walk->count == walk->depth;
     if (walk->truncated) return false;
-    if (walk->sites) walk->sites[walk->count] = progress->rule.site;
+    if (walk->sites) walk->sites[walk->count] = rule_site(progress->rule);
     walk->count++;
     return true;
 }
@@ -48,34 +50,62 @@ static bool leave_signal_frame(struct stack_origin *frame, struct reach *reach) 
            load(reach, sp, (uintptr_t)&saved[REG_RBP], &frame->bp);
 }
 
-static bool leave_frame(struct stack_origin *frame, struct rule rule, struct reach *reach) {
+static void note(struct walk *walk, uintptr_t slot, uintptr_t value) {
+    if (!walk->reads || walk->read_count == WALK_READS_MAX)
+        walk->repeatable = false;
+    else
+        walk->reads[walk->read_count++] = (struct walk_read){slot, value};
+}
+
+static bool leave_frame(struct progress *progress, struct stack_origin *frame) {
+    struct rule rule = progress->rule;
+    struct reach *reach = progress->reach;
     uintptr_t sp = frame->sp, bp_slot = 0;
-    switch (rule.kind) {
-    case RULE_FIXED: frame->sp += rule.offset; break;
-    case RULE_BASED: frame->sp = frame->bp + rule.offset; break;
-    case RULE_REALIGNED:
-        bp_slot = frame->bp;
-        if (!load(reach, sp, frame->bp - rule.offset, &frame->sp)) return false;
-        break;
-    case RULE_SIGNAL: return leave_signal_frame(frame, reach);
-    default: return false;
+    if (rule_kind(rule) == RULE_SIGNAL) {
+        progress->walk->repeatable = false;
+        return leave_signal_frame(frame, reach);
     }
-    if (rule.saved_bp) bp_slot = frame->sp - rule.saved_bp * sizeof(uintptr_t);
-    return frame->sp > sp && load(reach, sp, frame->sp - sizeof(uintptr_t), &frame->pc) &&
-           (!bp_slot || load(reach, sp, bp_slot, &frame->bp));
+    // Most saved values of bp are the program's data. Only one that is used says anything about the stack.
+    if (rule_kind(rule) != RULE_FIXED && !progress->bp_noted) {
+        note(progress->walk, progress->bp_slot, frame->bp);
+        progress->bp_noted = true;
+    }
+    if (rule_kind(rule) == RULE_REALIGNED) {
+        bp_slot = frame->bp;
+        if (!load(reach, sp, frame->bp - rule_offset(rule), &frame->sp)) return false;
+        note(progress->walk, frame->bp - rule_offset(rule), frame->sp);
+    } else {
+        frame->sp = (rule_kind(rule) == RULE_FIXED ? sp : frame->bp) + rule_offset(rule);
+        if (rule_saved_bp(rule)) bp_slot = frame->sp - rule_saved_bp(rule);
+    }
+    if (frame->sp <= sp || !load(reach, sp, frame->sp - sizeof sp, &frame->pc)) return false;
+    note(progress->walk, frame->sp - sizeof sp, frame->pc);
+    if (!bp_slot) return true;
+    progress->bp_slot = bp_slot;
+    progress->bp_noted = false;
+    return load(reach, sp, bp_slot, &frame->bp);
 }
 
 static struct progress begin(struct walk *walk, struct stack_origin origin, struct reach *reach) {
-    *walk = (struct walk){.depth = walk->depth, .sites = walk->sites};
+    *walk = (struct walk){.depth = walk->depth, .sites = walk->sites, .reads = walk->reads};
     return (struct progress){.walk = walk, .origin = origin, .reach = reach};
 }
 
 void walk_by_rules(struct walk *walk, struct stack_origin origin, struct reach *reach) {
     struct progress progress = begin(walk, origin, reach);
-    for (struct stack_origin frame = origin; add_frame(&progress, frame.pc, frame.sp);) {
-        if (progress.rule.kind == RULE_OTHER) walk_by_libunwind(walk, origin, reach);
-        if (!leave_frame(&frame, progress.rule, reach)) return;
+    struct stack_origin frame = origin;
+    walk->repeatable = true;
+    while (add_frame(&progress, frame.pc, frame.sp) && rule_kind(progress.rule) != RULE_LAST) {
+        if (rule_kind(progress.rule) == RULE_OTHER) {
+            walk_by_libunwind(walk, origin, reach);
+            return;
+        }
+        if (!leave_frame(&progress, &frame)) {
+            walk->repeatable = false;
+            return;
+        }
     }
+    if (frame.pc && rule_kind(progress.rule) == RULE_UNKNOWN) walk->repeatable = false;
 }
 
 static void run_libunwind(void *argument) {
