@@ -1,4 +1,4 @@
-pkg_check_modules(ANALYZER_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw libelf)
+pkg_check_modules(ANALYZER_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw libelf zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
 

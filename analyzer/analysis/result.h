@@ -47,8 +47,9 @@ struct leak_part {
     struct leaks_amount amount;
 };
 
-// All lost blocks with an equal stack and an equal verdict. Leaks may share an id: site->id.
+// All lost blocks with an equal stack and an equal verdict.
 struct leak {
+    char id[LEAK_ID_SIZE];   // that of its site, unless the judge had to tell two leaks apart
     const struct site *site; // of a cycle's sites, the one with the lowest id
     struct verdict verdict;
     struct leaks_amount total;  // with all that it holds
@@ -100,14 +101,13 @@ void result_free(struct result *result);
 // Symbolize on demand. The array (const struct site *, by index) belongs to the result.
 const struct site *result_site(const struct result *result, const struct process *process, uint32_t index);
 const GPtrArray *result_all_sites(const struct result *result);
+// Those with reachable blocks, most bytes first. The caller frees the array.
+GPtrArray *result_reachable_sites(const struct result *result);
 
-// The command's status if it failed or was reclaiming; else 23, 24 or 0.
+struct leaks_amount result_reclaimed(const struct result *result);
+
+// 23, 24 or 0. The command's own status is a matter for `run`.
 int result_exit_status(const struct result *result, bool allow_unchecked);
 
 // "new", "known", "suppressed", "out-of-scope".
 const char *leak_status_name(enum leak_status status);
-
-static inline void amount_add(struct leaks_amount *sum, struct leaks_amount more) {
-    sum->blocks += more.blocks;
-    sum->bytes += more.bytes;
-}

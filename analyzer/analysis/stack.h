@@ -7,10 +7,13 @@ struct stack {
     const struct frame **frames; // innermost first, inlined ones included, the allocator not
     uint32_t count;              // may be 0
     uint32_t shown;              // the frames before the start-up code
-    uint32_t own;                // the frame to point at: the first of the user's own code; 0 if none is
+    uint32_t own;                // the frame to point at: the user's own, else the first outside the runtime
     enum leaks_allocator allocator;
     bool truncated;
 };
+
+// Sets `shown` and `own` from the rest.
+void stack_find_landmarks(struct stack *stack);
 
 // "malloc", "_Znwm".
 const char *stack_allocator_symbol(const struct stack *stack);

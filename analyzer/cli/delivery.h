@@ -16,5 +16,9 @@ bool delivery_write_files(const struct result *result, const struct options *opt
 bool delivery_print(const struct result *result, const struct options *options, FILE *out, GError **error);
 
 // Judges the recording, does both of the above, updates the baseline if asked, and returns the status.
-int delivery_conclude(const struct recording *recording, struct judge *judge, const struct options *options,
-                      FILE *out, GError **error);
+int delivery_conclude(const struct recording *recording, struct symbolizer *symbolizer, struct judge *judge,
+                      const struct options *options, FILE *out, GError **error);
+
+// All of the above in turn, printing to stdout.
+typedef bool recording_source(struct recording *recording, const struct options *options, GError **error);
+int delivery_judge(recording_source *fill, const struct options *options, GError **error);

@@ -1,4 +1,4 @@
-// The command line, parsed. One list in options.c gives the parsing, the checks and --help.
+// The command line, parsed. The list in option_list.c gives the parsing, the checks and --help.
 #pragma once
 
 #include "render/render.h"
@@ -13,6 +13,13 @@ enum command {
     COMMAND_NONE,
 };
 
+// A subcommand's own text and JSON, in the place of those of a result.
+struct render_override {
+    void (*text)(const void *data, const struct render_options *options, FILE *out);
+    void (*json)(const void *data, const struct render_options *options, FILE *out);
+    const void *data;
+};
+
 // Arrays of strings end in NULL, and are never NULL themselves.
 struct options {
     enum command command;
@@ -24,7 +31,8 @@ struct options {
     const char *output;
     char **reports; // each has a known extension
     const struct render_format *format;
-    struct render_options render; // `colour` is left to the printer
+    struct render_options render;           // `colour` is left to the printer
+    const struct render_override *override; // NULL; a subcommand may set it in a copy
 
     const char *baseline;
     bool update_baseline;
@@ -39,10 +47,11 @@ struct options {
     uint64_t every_ms;   // watch: 10 s
     uint64_t for_ms;     // watch: 0 means until it is interrupted
     uint64_t timeout_ms; // check, watch: how long a process may take to begin a scan
-    uint64_t top;        // why, diff, watch: how many entries to list; 0 if not given
+    int top;             // how many entries to list; 0 if not given
+    int leak_status;     // 23, or what --exitcode says
     int verdict_fd;      // or -1
 
-    GPtrArray *library_items; // "key=value" for LEAKSWEEP_OPTIONS, not yet quoted
+    GString *library; // the items for LEAKSWEEP_OPTIONS, each after a colon
     bool reclaiming;
 };
 
@@ -50,4 +59,5 @@ struct options {
 bool options_parse(struct options *options, int argc, char **argv, GError **error);
 void options_clear(struct options *options);
 
-void options_print_help(enum command command, FILE *out);
+// By the extension; for /dev/stdout and the like, --format. Not NULL for any of `reports`.
+const struct render_format *options_report_format(const struct options *options, const char *path);

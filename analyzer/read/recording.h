@@ -32,7 +32,9 @@ struct process {
     char *rules; // or NULL
     size_t module_count, frame_count, site_count, group_count, group_edge_count, misuse_count, type_count,
         thread_count, node_count, node_edge_count, root_count;
-    GBytes *records; // those after LEAKS_PROCESS, as they were read; or NULL
+    struct leaks_amount reachable; // of all its sites
+    GBytes *command;               // the executable and the arguments
+    GBytes *records;               // those after LEAKS_PROCESS, as they were read; or NULL
 };
 
 struct recording {
@@ -53,6 +55,9 @@ bool recording_add_bytes(struct recording *recording, GBytes *bytes, const char 
 struct process *recording_add_unchecked(struct recording *recording, struct leaks_process header,
                                         GBytes *command);
 
+// Moves all processes of `from` to the end of `recording`, and frees `from`.
+void recording_merge(struct recording *recording, struct recording *from);
+
 // Writes one .leaks file.
 void recording_write(const struct recording *recording, FILE *out);
 
@@ -62,4 +67,9 @@ static inline const struct process *recording_process(const struct recording *re
 
 static inline bool process_was_checked(const struct process *process) {
     return process->header.outcome < LEAKS_KILLED;
+}
+
+static inline void amount_add(struct leaks_amount *sum, struct leaks_amount more) {
+    sum->blocks += more.blocks;
+    sum->bytes += more.bytes;
 }

@@ -18,6 +18,7 @@ char *words_leak(const struct leak *leak);          // "212 B in 5 blocks: a cyc
 char *words_function(const struct frame *frame);    // "ring_new", or "app+0x11a3"
 char *words_place(const struct frame *frame);       // "src/ring.c:12", or "libfoo.so.1"
 char *words_command(const struct process *process); // "sort -rn 'my file'"
+char *words_process(const struct process *process); // "app (pid 812)"
 char *words_hits(const GArray *hits);               // "app (pid 812)", "12 processes"
 char *words_outcome(const struct process *process); // "crashed with SIGSEGV", "exited 0"
 char *words_gaps(const struct process *process);    // "a thread did not stop", or NULL

@@ -9,7 +9,7 @@ struct module {
     const char *path;     // as the process saw it; "" for code that is in no file
     const char *name;     // the last part of the path; "?" for code that is in no file
     const char *build_id; // in hex; "" if it has none
-    bool is_system;       // installed by the distribution: under /usr (not /usr/local), /lib or /bin
+    bool is_system;       // installed by the distribution: in /usr/lib, /usr/bin and the like
     bool is_runtime;      // glibc, its loader, libstdc++, libc++ or libgcc
     // Why it has no symbols ("has changed since the run", "was not found"), once it was asked about; or NULL.
     const char *problem;
@@ -24,10 +24,14 @@ struct frame {
     const char *path;            // of the source, absolute if the debug information allows; or NULL
     const char *file;            // to show: `path`, relative to the working directory if it is under it
     uint32_t line;               // or 0
+    guint hash;                  // equal for frames that frame_same_place() takes for one
     bool is_inlined;             // into the next frame
     bool is_own;                 // not in a system module, a system header or a language's own library
     bool is_startup;             // below main or a thread's function: _start, __libc_start_main, clone3...
 };
+
+// Whether a reader would take the two for one place, also in two builds of one source.
+bool frame_same_place(const struct frame *a, const struct frame *b);
 
 // The frames at one address, innermost first: at least one.
 struct location {
@@ -41,6 +45,9 @@ struct symbolizer;
 // inlined functions only with `libc_lines`.
 struct symbolizer *symbolizer_new(char *const *debug_dirs, bool libc_lines);
 void symbolizer_free(struct symbolizer *symbolizer);
+
+// Maps the process's binaries now, in case the command goes on to delete or rebuild them.
+void symbolizer_hold(struct symbolizer *symbolizer, const struct process *process);
 
 // Opens nothing.
 const struct module *symbolizer_module(struct symbolizer *symbolizer, const struct process *process,
@@ -58,6 +65,12 @@ const char *symbolizer_class(struct symbolizer *symbolizer, const struct process
 
 // The text of the frame's line without the space around it, or NULL.
 const char *symbolizer_source_line(struct symbolizer *symbolizer, const struct frame *frame);
+
+// As a frame's `function` would give it.
+const char *symbolizer_demangle(struct symbolizer *symbolizer, const char *symbol);
+
+// See symbols/calls.h.
+struct calls *symbolizer_calls(struct symbolizer *symbolizer);
 
 // The modules that have a `problem`. The caller frees the array.
 GPtrArray *symbolizer_problems(const struct symbolizer *symbolizer);

@@ -1,0 +1,28 @@
+// What /proc says about other processes.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct task_status {
+    char state; // as ps shows it
+    pid_t process;
+    pid_t parent;
+    uint32_t threads;
+    uid_t real_uid, effective_uid;
+    uint64_t blocked, caught; // a bit for each signal, from 1
+};
+
+// Of a process or a thread. False if there is none.
+bool procfs_status(pid_t task, struct task_status *status);
+// False for a zombie too.
+bool procfs_is_alive(pid_t pid);
+
+// Arrays of pid_t, which the caller frees. Descendants are the living ones, parents first.
+GArray *procfs_threads(pid_t pid);
+GArray *procfs_descendants(pid_t ancestor);
+
+// The executable's path and the arguments, each ending in NUL.
+GBytes *procfs_command(pid_t pid);

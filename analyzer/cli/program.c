@@ -1,0 +1,45 @@
+#include "cli/program.h"
+
+#include "symbols/elf_file.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <sys/xattr.h>
+
+enum { MOST_INTERPRETERS = 4, SCRIPT_LINE_SIZE = 256 };
+
+static bool is_static(const struct elf_file *file) {
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_INTERP) return false;
+    return true;
+}
+
+static char *interpreter_of(const char *path) {
+    FILE *script = fopen(path, "re");
+    if (!script) return NULL;
+    char line[SCRIPT_LINE_SIZE] = "";
+    bool is_script = fgets(line, sizeof line, script) && g_str_has_prefix(line, "#!");
+    fclose(script);
+    if (!is_script) return NULL;
+    const char *start = g_strchug(line + strlen("#!"));
+    return g_strndup(start, strcspn(start, " \t\n"));
+}
+
+enum leaks_outcome program_obstacle(const char *path) {
+    g_autofree char *program = strchr(path, '/') ? g_strdup(path) : g_find_program_in_path(path);
+    for (int depth = 0; program && depth <= MOST_INTERPRETERS; depth++) {
+        struct stat status;
+        if (stat(program, &status) != 0 || !S_ISREG(status.st_mode)) break;
+        struct elf_file *file = elf_file_open(program);
+        bool has_no_loader = file && is_static(file);
+        elf_file_close(file);
+        if (has_no_loader) return LEAKS_STATIC;
+        if (status.st_mode & (S_ISUID | S_ISGID) || getxattr(program, "security.capability", NULL, 0) > 0)
+            return LEAKS_SETUID;
+        char *interpreter = interpreter_of(program);
+        g_free(program);
+        program = interpreter;
+    }
+    return LEAKS_NOT_LOADED;
+}

@@ -1,0 +1,8 @@
+// Why the loader would not preload the library into a program.
+#pragma once
+
+#include "format/leaks_file.h"
+
+// LEAKS_STATIC or LEAKS_SETUID; LEAKS_NOT_LOADED if the file shows no reason. A name without a slash is
+// looked up in PATH, and a script stands for its interpreter.
+enum leaks_outcome program_obstacle(const char *path);

@@ -1,0 +1,205 @@
+#include "cli/scan.h"
+
+#include "cli/procfs.h"
+#include "cli/program.h"
+#include "cli/sockets.h"
+#include "format/channel.h"
+#include "read/progress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { NUMBER_DIGITS = 16, REPEAT_MS = 100, SILENCE_MS = 600000 };
+
+struct target {
+    pid_t pid;
+    pid_t thread; // the last one that was asked
+    struct task_status status;
+    uint64_t number;
+    enum leaks_outcome excuse; // if the scan fails
+};
+
+bool scan_parse_pid(const char *text, pid_t *pid, GError **error) {
+    g_autofree char *digits = g_strstrip(g_strdup(text));
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(digits, 10, 1, INT_MAX, &number, NULL))
+        return failure_set(error, "'%s' is not a process id", text);
+    *pid = (pid_t)number;
+    return true;
+}
+
+bool scan_is_alive(pid_t pid) {
+    return procfs_is_alive(pid);
+}
+
+static bool has_check_signal(uint64_t signals) {
+    return signals >> (CHECK_SIGNAL - 1) & 1;
+}
+
+// Takes turns among the living threads, passing over those that block the signal.
+static void choose_thread(struct target *target) {
+    g_autoptr(GArray) threads = procfs_threads(target->pid);
+    guint start = 0;
+    for (guint i = 0; i < threads->len; i++)
+        if (g_array_index(threads, pid_t, i) == target->thread) start = i + 1;
+    pid_t fallback = target->pid;
+    for (guint i = 0; i < threads->len; i++) {
+        pid_t thread = g_array_index(threads, pid_t, (start + i) % threads->len);
+        struct task_status status;
+        if (!procfs_status(thread, &status) || status.state == 'Z') continue;
+        fallback = thread;
+        if (!has_check_signal(status.blocked)) break;
+    }
+    target->thread = fallback;
+}
+
+// The signal would kill, or at least interrupt, a process in which the library does not wait for it.
+static bool verify_library(struct target *target, GError **error) {
+    target->excuse = LEAKS_KILLED;
+    if (!procfs_is_alive(target->pid) || !procfs_status(target->pid, &target->status))
+        return failure_set(error, "there is no process %d", target->pid);
+    target->excuse = LEAKS_NOT_LOADED;
+    choose_thread(target);
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", target->pid, target->thread);
+    g_autofree char *maps = NULL;
+    if (!g_file_get_contents(path, &maps, NULL, NULL)) {
+        target->excuse = LEAKS_SETUID;
+        return failure_set(error, "cannot look into process %d: only %s may check it", target->pid,
+                           target->status.effective_uid == geteuid() ? "root" : "its own user or root");
+    }
+    if (!strstr(maps, "/libleaksweep.so")) {
+        g_autofree char *executable = g_strdup_printf("/proc/%d/exe", target->pid);
+        target->excuse = program_obstacle(executable);
+        return failure_set(error,
+                           "process %d was not started with the library: start it with "
+                           "'leaksweep run', or with LD_PRELOAD=libleaksweep.so",
+                           target->pid);
+    }
+    return has_check_signal(target->status.caught) ||
+           failure_set(error,
+                       "process %d has the library, but takes no requests: it may bring its own malloc, "
+                       "or be starting up",
+                       target->pid);
+}
+
+// An abstract name belongs to a network namespace. The socket stays in the one in which it was made.
+static int listen_beside(const struct target *target, const char *name) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/ns/net", target->pid, target->thread);
+    int theirs = open(path, O_RDONLY | O_CLOEXEC);
+    int ours = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+    struct stat a;
+    struct stat b;
+    bool differs =
+        theirs >= 0 && ours >= 0 && fstat(theirs, &a) == 0 && fstat(ours, &b) == 0 && a.st_ino != b.st_ino;
+    int fd = !differs || setns(theirs, CLONE_NEWNET) == 0 ? socket_listen(name, true) : -1;
+    int number = errno;
+    if (differs) setns(ours, CLONE_NEWNET);
+    if (theirs >= 0) close(theirs);
+    if (ours >= 0) close(ours);
+    errno = number;
+    return fd;
+}
+
+static bool send_request(const struct target *target, enum check_request request) {
+    siginfo_t info = {.si_signo = CHECK_SIGNAL, .si_errno = (int)request, .si_code = SI_QUEUE};
+    info.si_pid = getpid();
+    info.si_uid = getuid();
+    info.si_value.sival_ptr = (void *)target->number;
+    return syscall(SYS_rt_tgsigqueueinfo, target->pid, target->thread, CHECK_SIGNAL, &info) == 0;
+}
+
+// The name is public once it is bound, so anyone may connect.
+static int accept_target(const struct target *target, int listener) {
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    if (fd < 0) return -1;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+        (peer.uid == target->status.effective_uid || peer.uid == target->status.real_uid))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static int await_connection(struct target *target, int listener, const struct options *options,
+                            GError **error) {
+    gint64 deadline = g_get_monotonic_time() + (gint64)options->timeout_ms * 1000;
+    while (true) {
+        // Requests queue up in a process that is stopped.
+        bool is_stopped = target->status.state == 'T';
+        if (!is_stopped && !send_request(target, options->graph ? CHECK_SCAN_WITH_GRAPH : CHECK_SCAN) &&
+            errno == EPERM) {
+            failure_from_errno(error, "cannot signal process %d", target->pid);
+            return -1;
+        }
+        poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, REPEAT_MS);
+        int fd = accept_target(target, listener);
+        if (fd >= 0) return fd;
+        if (!verify_library(target, error)) return -1; // it may have ended, or run another program
+        if (g_get_monotonic_time() < deadline) continue;
+        target->excuse = LEAKS_STILL_RUNNING;
+        failure_set(error, "process %d %s (--timeout waits longer)", target->pid,
+                    is_stopped ? "is stopped" : "did not answer");
+        return -1;
+    }
+}
+
+static GBytes *receive_file(int fd) {
+    GString *received = g_string_new(NULL);
+    struct pollfd source = {.fd = fd, .events = POLLIN};
+    while (!socket_receive(fd, received, SIZE_MAX) && poll(&source, 1, SILENCE_MS) != 0) continue;
+    return g_string_free_to_bytes(received);
+}
+
+static bool scan_one(struct recording *recording, struct target *target, const struct options *options,
+                     GError **error) {
+    if (!verify_library(target, error)) return false;
+    target->excuse = LEAKS_STILL_RUNNING;
+    g_autofree char *digits = socket_secret(NUMBER_DIGITS);
+    g_autofree char *name = g_strconcat(CHECK_SOCKET_PREFIX, digits, NULL);
+    target->number = g_ascii_strtoull(digits, NULL, 16);
+    int listener = listen_beside(target, name);
+    if (listener < 0)
+        return failure_from_errno(error, "cannot listen in the network namespace of process %d", target->pid);
+    int fd = await_connection(target, listener, options, error);
+    close(listener);
+    if (fd < 0) return false;
+
+    g_autoptr(GBytes) file = receive_file(fd);
+    close(fd);
+    target->thread = 0;
+    if (verify_library(target, NULL)) send_request(target, CHECK_DONE);
+    target->excuse = procfs_is_alive(target->pid) ? LEAKS_STILL_RUNNING : LEAKS_KILLED;
+    g_autofree char *description = g_strdup_printf("the scan of process %d", target->pid);
+    return recording_add_bytes(recording, file, description, error);
+}
+
+bool scan_process(struct recording *recording, pid_t pid, const struct options *options, GError **error) {
+    struct task_status status;
+    if (procfs_status(pid, &status)) pid = status.process; // top shows threads' ids too
+    // Before the scan, which makes a process of its own.
+    g_autoptr(GArray) descendants = options->children ? procfs_descendants(pid) : NULL;
+    if (!scan_one(recording, &(struct target){.pid = pid}, options, error)) return false;
+
+    for (guint i = 0; descendants && i < descendants->len; i++) {
+        progress_show("Scanning", i + 1, descendants->len + 1);
+        struct target target = {.pid = g_array_index(descendants, pid_t, i)};
+        if (target.pid == getpid() || scan_one(recording, &target, options, NULL)) continue;
+        if (target.excuse == LEAKS_KILLED) continue; // it has ended since it was listed
+        struct leaks_process header = {.pid = (uint32_t)target.pid,
+                                       .parent_pid = (uint32_t)target.status.parent,
+                                       .outcome = target.excuse,
+                                       .time_ns = (uint64_t)g_get_real_time() * 1000};
+        g_autoptr(GBytes) command = procfs_command(target.pid);
+        recording_add_unchecked(recording, header, command);
+    }
+    progress_clear();
+    return true;
+}

@@ -1,0 +1,55 @@
+#include "cli/sockets.h"
+
+#include "symbols/elf_file.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { RECEIVE_CHUNK = 1 << 16, SECRET_BYTES = 32 };
+
+static int open_socket(const char *name, bool is_abstract, bool listening) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    size_t length = strlen(name) + 1; // with a NUL before or after it
+    if (length > sizeof address.sun_path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    memcpy(address.sun_path + is_abstract, name, length - 1);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listening ? SOCK_NONBLOCK : 0), 0);
+    if (fd < 0) return -1;
+    socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
+    const struct sockaddr *generic = (const void *)&address;
+    if (listening ? bind(fd, generic, size) == 0 && listen(fd, INT_MAX) == 0
+                  : connect(fd, generic, size) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+int socket_listen(const char *name, bool is_abstract) {
+    return open_socket(name, is_abstract, true);
+}
+
+int socket_connect(const char *name, bool is_abstract) {
+    return open_socket(name, is_abstract, false);
+}
+
+bool socket_receive(int fd, GString *buffer, size_t most) {
+    char chunk[RECEIVE_CHUNK];
+    while (buffer->len < most) {
+        ssize_t got = recv(fd, chunk, MIN(sizeof chunk, most - buffer->len), MSG_DONTWAIT);
+        if (got <= 0) return got == 0 || (errno != EAGAIN && errno != EINTR);
+        g_string_append_len(buffer, chunk, got);
+    }
+    return false;
+}
+
+char *socket_secret(size_t digits) {
+    uint8_t bytes[SECRET_BYTES];
+    while (getrandom(bytes, sizeof bytes, 0) < 0)
+        if (errno != EINTR) g_error("getrandom: %s", strerror(errno));
+    return elf_build_id_text(bytes, MIN(digits / 2, sizeof bytes));
+}

@@ -1,0 +1,204 @@
+// The report for people: what needs attention first, notes after it, the verdict last.
+#include "analysis/judge.h"
+#include "render/render.h"
+#include "render/suppression_rule.h"
+#include "render/text_notes.h"
+#include "render/words.h"
+
+enum { HEADING_WIDTH = 67, PARTS_SHOWN = 3, COMMANDS_SHOWN = 8, LONGEST_COMMAND = 160 };
+
+static void print_command(const struct terminal *terminal, const char *command) {
+    g_autofree char *start = g_strndup(command, LONGEST_COMMAND);
+    terminal_print(terminal, STYLE_PLAIN, "%s%s", start, command[strlen(start)] ? "..." : "");
+}
+
+static guint at_most(const struct text_report *report, guint count, guint most) {
+    return report->options->show_all ? count : MIN(count, most);
+}
+
+// The distinct commands of a finding, if it is not obvious which they are.
+static void print_commands(const struct text_report *report, const GArray *hits) {
+    if (report->result->recording->processes->len == 1) return;
+    const struct terminal *terminal = &report->terminal;
+    g_autoptr(GPtrArray) distinct = g_ptr_array_new();
+    g_autoptr(GHashTable) times = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    for (guint i = 0; i < hits->len; i++) {
+        const struct process *process = g_array_index(hits, struct leak_hit, i).process;
+        gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(times, process->command));
+        if (count == 0) g_ptr_array_add(distinct, (struct process *)process);
+        g_hash_table_insert(times, process->command, GSIZE_TO_POINTER(count + 1));
+    }
+    guint shown = at_most(report, distinct->len, COMMANDS_SHOWN);
+    for (guint i = 0; i < shown; i++) {
+        const struct process *process = distinct->pdata[i];
+        g_autofree char *command = words_command(process);
+        gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(times, process->command));
+        terminal_put(terminal, STYLE_DIM, "  in ");
+        print_command(terminal, command);
+        if (count > 1) terminal_print(terminal, STYLE_DIM, "  (%s)", words_count(count, "time").text);
+        terminal_end_line(terminal);
+    }
+    if (shown < distinct->len)
+        text_line(report, STYLE_DIM, "  and in %s", words_count(distinct->len - shown, "more command").text);
+}
+
+static void print_caveat(const struct text_report *report, const GArray *hits) {
+    // One complete scan that found the leak settles it.
+    for (guint i = 0; i < hits->len; i++)
+        if (!g_array_index(hits, struct leak_hit, i).process->header.gaps) return;
+    g_autofree char *gaps = words_gaps(g_array_index(hits, struct leak_hit, 0).process);
+    text_line(report, STYLE_WARNING, "  this may be no leak, as the scan was incomplete: %s", gaps);
+}
+
+static void print_parts(const struct text_report *report, const GArray *parts) {
+    guint shown = at_most(report, parts->len, PARTS_SHOWN);
+    for (guint i = 0; i < shown; i++) {
+        const struct leak_part *part = &g_array_index(parts, struct leak_part, i);
+        g_autofree char *origin = text_origin(&part->site->stack);
+        text_line(report, STYLE_DIM, "  with %s from %s", words_amount(part->amount).text, origin);
+    }
+    if (shown < parts->len)
+        text_line(report, STYLE_DIM, "  and blocks from %s",
+                  words_count(parts->len - shown, "more site").text);
+}
+
+static void print_heading(const struct text_report *report, const char *label, enum style style,
+                          const char *id, const struct site *site, const char *what, const GArray *hits) {
+    const struct terminal *terminal = &report->terminal;
+    size_t used = terminal_put(terminal, style, label);
+    used += terminal_print(terminal, STYLE_PLAIN, " %s  ", id);
+    used += terminal_put(terminal, STYLE_BOLD, what);
+    if (hits) {
+        g_autofree char *who = words_hits(hits);
+        terminal_pad(terminal, used, HEADING_WIDTH);
+        terminal_put(terminal, STYLE_PLAIN, who);
+    }
+    terminal_end_line(terminal);
+    terminal_print_stack(terminal, report->result->symbolizer, &site->stack);
+}
+
+static void print_leak(const struct text_report *report, const struct leak *leak) {
+    static const char *const labels[] = {"LEAK", "KNOWN", "SUPPRESSED", "OUT OF SCOPE"};
+    bool is_new = leak->verdict.status == LEAK_NEW;
+    g_autofree char *what = words_leak(leak);
+    print_heading(report, labels[leak->verdict.status], is_new ? STYLE_BAD : STYLE_DIM, leak->id, leak->site,
+                  what, leak->hits);
+    print_parts(report, leak->parts);
+    print_commands(report, leak->hits);
+    print_caveat(report, leak->hits);
+    if (is_new && report->options->gen_suppressions) {
+        g_autofree char *rule = suppression_rule_for(&leak->site->stack, leak->id);
+        fputs(rule, report->terminal.out);
+    }
+    terminal_end_line(&report->terminal);
+}
+
+static void print_leaks(const struct text_report *report) {
+    const struct result *result = report->result;
+    uint64_t count = report->options->show_all ? result->leaks->len : result->totals[LEAK_NEW].leaks;
+    uint64_t shown = report->options->gen_suppressions ? count : text_limit(report, count);
+    struct leaks_amount rest = {0};
+    for (uint64_t i = 0; i < count; i++) {
+        const struct leak *leak = result->leaks->pdata[i];
+        if (i < shown)
+            print_leak(report, leak);
+        else
+            amount_add(&rest, leak->total);
+    }
+    if (shown == count) return;
+    text_line(report, STYLE_BOLD, "... and %s, %s (--all shows them)",
+              words_count(count - shown, "smaller leak").text, words_amount(rest).text);
+    terminal_end_line(&report->terminal);
+}
+
+static void print_misuses(const struct text_report *report) {
+    const struct result *result = report->result;
+    uint64_t count = report->options->show_all ? result->misuses->len : result->new_misuses;
+    uint64_t shown = text_limit(report, count);
+    for (uint64_t i = 0; i < shown; i++) {
+        const struct misuse *misuse = result->misuses->pdata[i];
+        bool is_new = misuse->verdict.status == LEAK_NEW;
+        g_autofree char *what =
+            g_strdup_printf("%s, %s%s%s", words_misuse(misuse->kind), words_count(misuse->count, "time").text,
+                            is_new ? "" : ", ", is_new ? "" : leak_status_name(misuse->verdict.status));
+        print_heading(report, "MISUSE", is_new ? STYLE_BAD : STYLE_DIM, misuse->site->id, misuse->site, what,
+                      misuse->hits);
+        print_commands(report, misuse->hits);
+        terminal_end_line(&report->terminal);
+    }
+    if (text_more(report, count - shown, "more misuse")) terminal_end_line(&report->terminal);
+}
+
+static char *describe_reclaimed(const struct site *site) {
+    return g_strdup(words_amount(site->reclaimed).text);
+}
+
+static char *describe_reachable(const struct site *site) {
+    return g_strdup(words_amount(site->reachable).text);
+}
+
+static char *describe_temporaries(const struct site *site) {
+    return g_strdup_printf("%s of %s freed almost at once, %s on average",
+                           words_number(site->temporaries.blocks).text,
+                           words_count(site->allocations, "block").text,
+                           words_bytes(site->temporaries.bytes / site->temporaries.blocks).text);
+}
+
+static void print_sites(const struct text_report *report, const char *label, const GPtrArray *sites,
+                        char *describe(const struct site *site)) {
+    uint64_t shown = text_limit(report, sites->len);
+    for (uint64_t i = 0; i < shown; i++) {
+        const struct site *site = sites->pdata[i];
+        g_autofree char *what = describe(site);
+        print_heading(report, label, STYLE_WARNING, site->id, site, what, NULL);
+        terminal_end_line(&report->terminal);
+    }
+    if (text_more(report, sites->len - shown, "more site")) terminal_end_line(&report->terminal);
+}
+
+static void print_unchecked(const struct text_report *report) {
+    const struct terminal *terminal = &report->terminal;
+    const GPtrArray *unchecked = report->result->unchecked;
+    uint64_t shown = text_limit(report, unchecked->len);
+    for (uint64_t i = 0; i < shown; i++) {
+        const struct process *process = unchecked->pdata[i];
+        g_autofree char *name = words_process(process);
+        g_autofree char *reason = words_outcome(process);
+        g_autofree char *command = words_command(process);
+        terminal_put(terminal, STYLE_WARNING, "NOT CHECKED");
+        terminal_print(terminal, STYLE_PLAIN, "  %s %s: ", name, reason);
+        print_command(terminal, command);
+        terminal_end_line(terminal);
+    }
+    text_more(report, unchecked->len - shown, "more process");
+    if (unchecked->len) terminal_end_line(terminal);
+}
+
+static bool needs_attention(const struct result *result) {
+    for (guint i = 0; i < result->recording->processes->len; i++)
+        if (recording_process(result->recording, i)->stats) return true;
+    return result_exit_status(result, false) != STATUS_CLEAN || result->reclaimed->len ||
+           result->temporaries->len || (result->judge && judge_findings(result->judge)->problems->len);
+}
+
+void render_text(const struct result *result, const struct render_options *options, FILE *out) {
+    if (options->quiet && !needs_attention(result)) return;
+    struct text_report report = {result, options, {out, options->colour}};
+    print_leaks(&report);
+    print_misuses(&report);
+    print_sites(&report, "RECLAIMED", result->reclaimed, describe_reclaimed);
+    print_sites(&report, "TEMPORARY", result->temporaries, describe_temporaries);
+    if (options->show_reachable) {
+        g_autoptr(GPtrArray) sites = result_reachable_sites(result);
+        print_sites(&report, "REACHABLE", sites, describe_reachable);
+    }
+    print_unchecked(&report);
+    text_notes_print(&report);
+
+    int status = result_exit_status(result, false);
+    bool is_failure =
+        status == STATUS_NEW_LEAKS && !(result->judge && judge_findings(result->judge)->update.done);
+    enum style style = status == STATUS_CLEAN ? STYLE_GOOD : STYLE_WARNING;
+    g_autofree char *summary = words_summary(result);
+    text_line(&report, is_failure ? STYLE_BAD : style, "leaksweep: %s", summary);
+}

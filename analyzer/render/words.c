@@ -1,0 +1,196 @@
+#include "render/words.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+enum { KIBI = 1024, GROUP_DIGITS = 3 };
+
+G_GNUC_PRINTF(1, 2) static struct words words_of(const char *format, ...) {
+    struct words words;
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(words.text, sizeof words.text, format, arguments);
+    va_end(arguments);
+    return words;
+}
+
+struct words words_number(uint64_t number) {
+    struct words digits = words_of("%" PRIu64, number);
+    struct words words = {""};
+    char *end = words.text;
+    for (size_t i = 0, count = strlen(digits.text); i < count; i++) {
+        if (i > 0 && (count - i) % GROUP_DIGITS == 0) *end++ = ',';
+        *end++ = digits.text[i];
+    }
+    return words;
+}
+
+struct words words_count(uint64_t count, const char *noun) {
+    const char *plural = g_str_has_suffix(noun, "s") ? "es" : "s";
+    return words_of("%s %s%s", words_number(count).text, noun, count == 1 ? "" : plural);
+}
+
+struct words words_bytes(uint64_t bytes) {
+    if (bytes < KIBI) return words_of("%" PRIu64 " B", bytes);
+    const char *unit = "KMGTPE";
+    double size = (double)bytes / KIBI;
+    for (; size >= KIBI - 0.05; unit++) size /= KIBI;
+    return words_of("%.1f %ciB", size, *unit);
+}
+
+struct words words_amount(struct leaks_amount amount) {
+    return words_of("%s in %s", words_bytes(amount.bytes).text, words_count(amount.blocks, "block").text);
+}
+
+static void append_cycles(GString *text, const struct leak *leak) {
+    uint64_t length = leak->cycle_blocks / leak->cycles;
+    if (leak->cycles == 1)
+        g_string_append_printf(text, "a cycle of %s", words_number(length).text);
+    else if (leak->cycle_blocks % leak->cycles == 0)
+        g_string_append_printf(text, "%s cycles of %s", words_number(leak->cycles).text,
+                               words_number(length).text);
+    else
+        g_string_append_printf(text, "%s cycles of %s in all", words_number(leak->cycles).text,
+                               words_number(leak->cycle_blocks).text);
+    if (leak->direct.blocks > leak->cycle_blocks)
+        g_string_append_printf(text, " and %s",
+                               words_count(leak->direct.blocks - leak->cycle_blocks, "lone block").text);
+    if (leak->class_name) g_string_append_printf(text, " (%s)", leak->class_name);
+}
+
+char *words_leak(const struct leak *leak) {
+    GString *text = g_string_new(words_amount(leak->total).text);
+    uint64_t held = leak->total.blocks - leak->direct.blocks;
+    if (leak->cycles || held || leak->class_name) g_string_append(text, ": ");
+    if (leak->cycles)
+        append_cycles(text, leak);
+    else if (leak->class_name)
+        g_string_append_printf(text, "%s of class %s", words_count(leak->direct.blocks, "object").text,
+                               leak->class_name);
+    else if (held)
+        g_string_append(text, words_count(leak->direct.blocks, "block").text);
+    if (held) g_string_append_printf(text, ", holding %s more", words_number(held).text);
+    return g_string_free(text, false);
+}
+
+char *words_function(const struct frame *frame) {
+    if (frame->function) return g_strdup(frame->function);
+    return g_strdup_printf("%s+0x%" PRIx64, frame->module->name, frame->address);
+}
+
+char *words_place(const struct frame *frame) {
+    if (frame->line) return g_strdup_printf("%s:%u", frame->file, frame->line);
+    return g_strdup(frame->file ? frame->file : frame->module->name);
+}
+
+static bool needs_quotes(const char *word) {
+    for (const char *at = word; *at; at++)
+        if (!g_ascii_isalnum(*at) && !strchr("_-+=./:,@%", *at) && (unsigned char)*at < 0x80) return true;
+    return !*word;
+}
+
+char *words_command(const struct process *process) {
+    if (!process->arguments[0]) return g_strdup(process->executable);
+    GString *text = g_string_new(NULL);
+    for (const char **word = process->arguments; *word; word++) {
+        g_autofree char *quoted = needs_quotes(*word) ? g_shell_quote(*word) : NULL;
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted ? quoted : *word);
+    }
+    return g_string_free(text, false);
+}
+
+char *words_process(const struct process *process) {
+    const char *slash = strrchr(process->executable, '/');
+    return g_strdup_printf("%s (pid %u)", slash ? slash + 1 : process->executable, process->header.pid);
+}
+
+char *words_hits(const GArray *hits) {
+    if (hits->len == 1) return words_process(g_array_index(hits, struct leak_hit, 0).process);
+    return g_strdup(words_count(hits->len, "process").text);
+}
+
+static struct words signal_name(int number) {
+    const char *name = sigabbrev_np(number);
+    return name ? words_of("SIG%s", name) : words_of("signal %d", number);
+}
+
+static char *words_death(int signal) {
+    switch (signal) {
+    case 0: return g_strdup("was killed or crashed");
+    case SIGSEGV:
+    case SIGBUS:
+    case SIGILL:
+    case SIGFPE:
+    case SIGABRT:
+    case SIGTRAP:
+    case SIGSYS: return g_strdup_printf("crashed with %s", signal_name(signal).text);
+    default: return g_strdup_printf("was killed by %s", signal_name(signal).text);
+    }
+}
+
+char *words_outcome(const struct process *process) {
+    int detail = process->header.detail;
+    switch ((enum leaks_outcome)process->header.outcome) {
+    case LEAKS_EXITED: return g_strdup_printf("exited %d", detail);
+    case LEAKS_SIGNALLED: return g_strdup_printf("ended by %s", signal_name(detail).text);
+    case LEAKS_SCANNED: return g_strdup("was scanned while it ran");
+    case LEAKS_TURNED_OFF: return g_strdup("turned the check off with __lsan_is_turned_off()");
+    case LEAKS_KILLED: return words_death(detail);
+    case LEAKS_STILL_RUNNING: return g_strdup("is still running");
+    case LEAKS_STATIC: return g_strdup("is statically linked");
+    case LEAKS_SETUID: return g_strdup("is setuid or otherwise privileged");
+    case LEAKS_NOT_LOADED: return g_strdup("did not load the library");
+    case LEAKS_OWN_MALLOC: return g_strdup("has its own malloc");
+    case LEAKS_NO_PROC: return g_strdup_printf("could not read /proc (%s)", strerror(detail));
+    case LEAKS_NO_MEMORY: return g_strdup("had no memory left for the scan");
+    case LEAKS_IN_ALLOCATOR: return g_strdup("ended in the middle of an allocation");
+    case LEAKS_SANDBOXED: return g_strdup("has a seccomp filter that forbids the scan");
+    }
+    return g_strdup("gave a reason that only a newer leaksweep knows");
+}
+
+static void append_clause(GString *text, const char *separator, const char *clause, const char *rest) {
+    g_string_append_printf(text, "%s%s%s", text->len ? separator : "", clause, rest);
+}
+
+char *words_gaps(const struct process *process) {
+    uint32_t gaps = process->header.gaps;
+    if (!gaps) return NULL;
+    GString *text = g_string_new(NULL);
+    if (gaps & LEAKS_GAP_THREAD) append_clause(text, ", ", "a thread did not stop", "");
+    if (gaps & LEAKS_GAP_KERNEL_QUEUE) append_clause(text, ", ", "io_uring or AIO may hold pointers", "");
+    if (gaps & LEAKS_GAP_MEMORY) append_clause(text, ", ", "a mapping could not be read", "");
+    if (gaps & LEAKS_GAP_DESCRIPTORS) append_clause(text, ", ", "epoll sets or pipes could not be read", "");
+    if (!text->len) append_clause(text, "", "some roots could not be read", "");
+    return g_string_free(text, false);
+}
+
+const char *words_misuse(enum leaks_misuse_kind kind) {
+    if (kind == LEAKS_DOUBLE_FREE) return "double free";
+    return kind == LEAKS_INVALID_FREE ? "invalid free" : "forbidden allocation";
+}
+
+char *words_summary(const struct result *result) {
+    static const char *const others[LEAK_STATUS_COUNT] = {
+        [LEAK_KNOWN] = " known", [LEAK_SUPPRESSED] = " suppressed", [LEAK_OUT_OF_SCOPE] = " out of scope"};
+    GString *text = g_string_new(NULL);
+    if (result->totals[LEAK_NEW].leaks)
+        g_string_printf(text, "%s, %s", words_count(result->totals[LEAK_NEW].leaks, "new leak").text,
+                        words_amount(result->totals[LEAK_NEW].amount).text);
+    else if (result->checked)
+        g_string_assign(text, result->leaks->len || result->reclaimed->len ? "no new leaks" : "no leaks");
+    if (result->new_misuses) append_clause(text, "; ", words_count(result->new_misuses, "misuse").text, "");
+    for (int status = LEAK_KNOWN; status < LEAK_STATUS_COUNT; status++)
+        if (result->totals[status].leaks)
+            append_clause(text, "; ", words_number(result->totals[status].leaks).text, others[status]);
+
+    struct leaks_amount reclaimed = result_reclaimed(result);
+    if (reclaimed.blocks) append_clause(text, "; ", words_amount(reclaimed).text, " reclaimed");
+
+    append_clause(text, "; ", words_count(result->checked, "process").text, " checked");
+    if (result->unchecked->len)
+        append_clause(text, ", ", words_number(result->unchecked->len).text, " not checked");
+    if (result->recording->command)
+        g_string_append_printf(text, "; the command exited %d", result->recording->run.status);
+    return g_string_free(text, false);
+}

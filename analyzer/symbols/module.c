@@ -1,0 +1,168 @@
+#include "symbols/module.h"
+
+#include "symbols/debug_info.h"
+#include "symbols/ownership.h"
+
+struct loaded_module {
+    struct module public; // first, so that one pointer stands for both
+    const struct module_context *context;
+    uint64_t time_ns;
+    bool tried_path, found_files, tried_dwarf;
+    struct elf_file *binary;
+    struct elf_file *debug_file;
+    struct symbol_table *symbols[SYMBOL_KIND_COUNT];
+    struct debug_info *dwarf;
+    GHashTable *locations; // by address
+};
+
+static const char changed[] = "has changed since the run";
+
+static struct loaded_module *loaded(const struct module *module) {
+    return (struct loaded_module *)module;
+}
+
+static const char *last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+struct module *module_new(const struct module_context *context, const char *path, const char *build_id,
+                          uint64_t time_ns) {
+    struct loaded_module *module = g_new0(struct loaded_module, 1);
+    module->public.path = g_strdup(path);
+    module->public.name = *path ? last_part(module->public.path) : "?";
+    module->public.build_id = g_strdup(build_id);
+    ownership_of_module(&module->public);
+    module->context = context;
+    module->time_ns = time_ns;
+    module->locations = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return &module->public;
+}
+
+void module_free(struct module *module) {
+    struct loaded_module *self = loaded(module);
+    g_hash_table_unref(self->locations);
+    debug_info_close(self->dwarf);
+    for (int kind = 0; kind < SYMBOL_KIND_COUNT; kind++) symbol_table_free(self->symbols[kind]);
+    elf_file_close(self->debug_file);
+    elf_file_close(self->binary);
+    g_free((char *)module->path);
+    g_free((char *)module->build_id);
+    g_free(self);
+}
+
+static bool is_same_build(const struct loaded_module *module, const struct elf_file *file) {
+    // A recording keeps only the start of an unusually long build id.
+    const char *wanted = module->public.build_id;
+    if (*wanted) return strncmp(file->build_id, wanted, (size_t)2 * LEAKS_BUILD_ID_MAX) == 0;
+    const struct timespec *written = &file->status.st_mtim;
+    uint64_t written_ns = (uint64_t)written->tv_sec * 1000000000 + (uint64_t)written->tv_nsec;
+    return !*file->build_id && (module->time_ns == 0 || written_ns <= module->time_ns);
+}
+
+void module_hold(const struct module *module) {
+    struct loaded_module *self = loaded(module);
+    if (self->tried_path) return;
+    self->tried_path = true;
+    self->binary = elf_file_open(module->path);
+    if (self->binary && !is_same_build(self, self->binary)) g_clear_pointer(&self->binary, elf_file_close);
+}
+
+static struct loaded_module *with_files(const struct module *module) {
+    struct loaded_module *self = loaded(module);
+    if (self->found_files) return self;
+    self->found_files = true;
+    if (self->binary && elf_file_was_overwritten(self->binary))
+        g_clear_pointer(&self->binary, elf_file_close);
+    if (!self->binary) self->tried_path = false;
+    module_hold(module);
+
+    struct finder *finder = self->context->finder;
+    if (!self->binary) self->binary = finder_binary(finder, module->build_id);
+    if (!elf_file_has_dwarf(self->binary))
+        self->debug_file =
+            finder_debug_file(finder, self->binary ? self->binary->build_id : module->build_id, self->binary);
+    if (!self->binary && !self->debug_file && strchr(module->path, '/'))
+        self->public.problem = g_file_test(module->path, G_FILE_TEST_EXISTS) ? changed : "was not found";
+    return self;
+}
+
+Elf *module_binary(const struct module *module) {
+    const struct elf_file *binary = with_files(module)->binary;
+    return binary ? binary->elf : NULL;
+}
+
+bool module_symbol_at(const struct module *module, enum symbol_kind kind, uint64_t address,
+                      struct symbol *found) {
+    struct loaded_module *self = with_files(module);
+    if (!self->symbols[kind]) self->symbols[kind] = symbol_table_new(self->binary, self->debug_file, kind);
+    return symbol_table_find(self->symbols[kind], address, found);
+}
+
+static struct debug_info *dwarf_of(struct loaded_module *module) {
+    if (!module->tried_dwarf && (module->context->libc_lines || !ownership_is_glibc(&module->public)))
+        module->dwarf = debug_info_open(module->debug_file ? module->debug_file : module->binary,
+                                        module->context->finder);
+    module->tried_dwarf = true;
+    return module->dwarf;
+}
+
+// gcc gives C++ functions with internal linkage no linkage name, but the symbol table has one. glibc's DWARF
+// has internal names, such as __GI___strdup, where its symbol table has the ones that programs call.
+static const char *best_name(const struct frame *frame, const struct source_place *place) {
+    bool is_glibc = ownership_is_glibc(frame->module);
+    if (name_is_mangled(place->linkage_name)) return place->linkage_name;
+    struct symbol symbol;
+    if (!frame->is_inlined && module_symbol_at(frame->module, SYMBOL_FUNCTION, frame->address, &symbol) &&
+        (!place->name || is_glibc || name_is_mangled(symbol.name)))
+        return symbol.name;
+    return place->name;
+}
+
+static void describe(struct frame *frame, const struct source_place *place, struct names *names) {
+    const char *raw = best_name(frame, place);
+    if (raw) {
+        struct name name = names_of_symbol(names, raw);
+        frame->symbol = name.symbol;
+        frame->function = place->qualified_name ? place->qualified_name : name.demangled;
+        frame->bare_name = place->name ? place->name : name.symbol;
+    }
+    if (place->file) {
+        frame->path = names_source_path(names, place->folder, place->file);
+        frame->file = names_shorten_path(names, frame->path);
+        frame->line = place->line;
+    }
+    frame->hash = frame->line ? g_str_hash(frame->symbol ? frame->symbol : "") * 31 + frame->line
+                              : (guint)frame->address;
+    ownership_of_frame(frame);
+}
+
+const struct location *module_locate(const struct module *module, uint64_t address) {
+    struct loaded_module *self = with_files(module);
+    struct location *location = g_hash_table_lookup(self->locations, GSIZE_TO_POINTER(address));
+    if (location) return location;
+
+    g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct source_place));
+    if (dwarf_of(self)) debug_info_find(self->dwarf, address, places);
+    if (places->len == 0) g_array_set_size(places, 1);
+    location = g_malloc(sizeof *location + places->len * sizeof *location->frames);
+    location->count = places->len;
+    for (uint32_t i = 0; i < places->len; i++) {
+        struct frame *frame = &location->frames[i];
+        *frame = (struct frame){.module = module, .address = address, .is_inlined = i + 1 < places->len};
+        describe(frame, &g_array_index(places, struct source_place, i), self->context->names);
+    }
+    g_hash_table_insert(self->locations, GSIZE_TO_POINTER(address), location);
+    return location;
+}
+
+bool frame_same_place(const struct frame *a, const struct frame *b) {
+    if (a == b) return true;
+    if (a->line != b->line || g_strcmp0(a->symbol, b->symbol) != 0) return false;
+    bool same_module_name = strcmp(a->module->name, b->module->name) == 0;
+    if (a->line == 0)
+        return a->address == b->address && strcmp(a->module->build_id, b->module->build_id) == 0 &&
+               (same_module_name || *a->module->build_id);
+    return strcmp(a->path, b->path) == 0 ||
+           (same_module_name && strcmp(last_part(a->path), last_part(b->path)) == 0);
+}

@@ -1,0 +1,10 @@
+// The lines of source files, each file read once.
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+GHashTable *source_files_new(void);
+
+// Without the space around it. NULL if the line is blank or cannot be read.
+const char *source_files_line(GHashTable *files, const char *path, uint32_t line);
