@@ -99,7 +99,7 @@ static gint compare_for_reading(gconstpointer a, gconstpointer b) {
 }
 
 struct changes changes_find(const struct result *before, const struct result *after) {
-    struct changes changes = {.symbolizer = after->symbolizer,
+    struct changes changes = {.after = after,
                               .unchecked = before->unchecked->len + after->unchecked->len,
                               .list = g_array_new(false, false, sizeof(struct change))};
     for (enum memory_kind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {

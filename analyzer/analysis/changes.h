@@ -17,7 +17,7 @@ struct change {
 };
 
 struct changes {
-    struct symbolizer *symbolizer;
+    const struct result *after;
     uint64_t unchecked; // processes, in both results
     GArray *list;       // struct change: lost before reachable, more before less, then the largest first
     struct {

@@ -53,7 +53,7 @@ bool explanation_find(struct explanation *explanation, const struct result *resu
         struct holdings *holdings = holdings_new(result, process, error);
         if (!holdings) return false;
         if (id)
-            holdings_find_paths(holdings, explanation->id);
+            holdings_find_paths(holdings, explanation->id, NULL);
         else
             holdings_find_largest(holdings);
         if (holdings->total.blocks)

@@ -105,11 +105,13 @@ static gint compare_most_wanted_first(gconstpointer a, gconstpointer b) {
     return (x < y) - (x > y);
 }
 
-void holdings_find_paths(struct holdings *holdings, const char *site_id) {
+void holdings_find_paths(struct holdings *holdings, const char *id, const struct stack *stack) {
     const struct process *process = holdings->process;
     g_autofree bool *is_wanted = g_new(bool, process->site_count);
-    for (uint32_t i = 0; i < process->site_count; i++)
-        is_wanted[i] = strcmp(result_site(holdings->result, process, i)->id, site_id) == 0;
+    for (uint32_t i = 0; i < process->site_count; i++) {
+        const struct site *site = result_site(holdings->result, process, i);
+        is_wanted[i] = stack ? stack_equal(&site->stack, stack) : strcmp(site->id, id) == 0;
+    }
 
     struct block_likeness likeness = start_over(holdings);
     holdings->tree = holder_tree_of_paths(&holdings->graph, holdings->roots.lasting, likeness, is_wanted);

@@ -24,7 +24,8 @@ void holdings_free(struct holdings *holdings);
 
 // Each replaces `tree`, `total` and `ends`.
 void holdings_find_largest(struct holdings *holdings);
-void holdings_find_paths(struct holdings *holdings, const char *site_id);
+// To the blocks of the site with this stack or, if that is NULL, of all sites with this id.
+void holdings_find_paths(struct holdings *holdings, const char *id, const struct stack *stack);
 
 const struct named_root *holdings_root(const struct holdings *holdings, uint32_t root);
 

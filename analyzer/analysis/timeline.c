@@ -56,6 +56,7 @@ static struct track *find_track(struct timeline *timeline, const struct process 
     struct track *track = g_new0(struct track, 1);
     track->pid = process->header.pid;
     track->name = g_steal_pointer(&name);
+    track->gaps = process->header.gaps;
     track->stride = 1;
     for (int kind = 0; kind < MEMORY_KIND_COUNT; kind++)
         track->series[kind] = g_hash_table_new_full(stack_hash, stack_equal, NULL, free_series);
@@ -163,6 +164,7 @@ void timeline_add(struct timeline *timeline, const struct result *result, double
         const struct process *process = recording_process(result->recording, i);
         if (!process_was_checked(process)) continue;
         tracks[i] = find_track(timeline, process);
+        tracks[i]->gaps &= process->header.gaps;
         begin_sample(tracks[i], timeline);
         add_sites(tracks[i], result, process);
     }

@@ -22,6 +22,7 @@ struct series {
 struct track {
     uint32_t pid;
     char *name;
+    uint32_t gaps; // enum leaks_gap: those that all its scans had
     uint64_t scans;
     uint64_t last_scan; // of the timeline's, the last that it was in
     uint64_t stride;    // the samples but the newest are this many scans apart
