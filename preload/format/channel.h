@@ -16,21 +16,23 @@ enum { CHANNEL_TOKEN_SIZE = 32 };
 // sender waits for no answer, and SO_PEERCRED gives its pid.
 struct channel_message {
     char token[CHANNEL_TOKEN_SIZE];
-    uint32_t kind;   // enum channel_kind
-    int32_t child;   // the pid that CHANNEL_SPAWNED and CHANNEL_CHILD_KILLED speak of
-    int32_t detail;  //
-    uint32_t unused; //
+    uint32_t kind; // enum channel_kind
+    int32_t child; // the pid that CHANNEL_SPAWNED and CHANNEL_CHILD_KILLED speak of
+    int32_t detail;
+    int32_t self; // the sender's pid as it sees it, which tells its namespace
 };
 
 // "Command" is a path and the arguments, each ending in NUL.
 enum channel_kind {
     CHANNEL_STARTED = 1,  // command. The library runs in a new image or a forked child, and owes a result.
+                          // `detail` is 1 in a forked child.
     CHANNEL_EXECUTING,    // command. The sender is about to exec; CHANNEL_STARTED should follow.
     CHANNEL_EXEC_FAILED,  // The sender is what it was before CHANNEL_EXECUTING.
     CHANNEL_SPAWNED,      // command. `child` should send CHANNEL_STARTED, or has done so already.
     CHANNEL_CHILD_KILLED, // `child` died of signal `detail`.
     CHANNEL_RESULT,       // A .leaks file with one process. `child`, if not 0, is that process's pid: a
                           // helper task may send in its stead.
+    CHANNEL_HANDED_OVER,  // From a nested launcher: the sender reports there now, and owes nothing here.
 };
 
 // ---- leaksweep check ----

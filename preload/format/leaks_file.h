@@ -70,6 +70,7 @@ enum leaks_outcome {
     LEAKS_NO_PROC,       // detail: errno from reading /proc
     LEAKS_NO_MEMORY,     // for the scan
     LEAKS_IN_ALLOCATOR,  // it ended while one of our locks was held
+    LEAKS_SANDBOXED,     // its seccomp filter would kill it for a system call that a scan makes
 };
 
 // Roots that a scan could not read. Its leaks are reported with this caveat.
@@ -117,7 +118,8 @@ struct leaks_module {
     X(NEW_ARRAY_ALIGNED, "_ZnamSt11align_val_t")                                                             \
     X(NEW_ALIGNED_NOTHROW, "_ZnwmSt11align_val_tRKSt9nothrow_t")                                             \
     X(NEW_ARRAY_ALIGNED_NOTHROW, "_ZnamSt11align_val_tRKSt9nothrow_t")                                       \
-    X(FREE, "free")
+    X(FREE, "free")                                                                                          \
+    X(REALLOC_NULL, "realloc")
 
 enum leaks_allocator {
 #define X(name, symbol) LEAKS_BY_##name,
@@ -149,7 +151,7 @@ struct leaks_site {
 // the sites of one kind of cycle, and form one leak. The others are held, through the edges.
 struct leaks_group {
     uint32_t site;
-    uint32_t head;
+    uint32_t head;   // the index of one of the groups with this head, or LEAKS_NONE
     uint32_t type;   // index into LEAKS_TYPES, or LEAKS_NONE
     uint32_t cycles; // how many separate cycles the groups of this head form; 0 if they are plain blocks
     struct leaks_amount lost;

@@ -8,6 +8,7 @@
 #define LIBRARY_OPTIONS(X)                                                                                   \
     X(depth, "depth", NUMBER)                                                                                \
     X(graph, "graph", FLAG)                                                                                  \
+    X(only_lost, "only-lost", FLAG)                                                                          \
     X(stats, "stats", FLAG)                                                                                  \
     X(temporaries, "temporaries", FLAG)                                                                      \
     X(reclaim, "reclaim", STRATEGY)                                                                          \

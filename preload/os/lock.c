@@ -1,11 +1,12 @@
 #include "os/lock.h"
 
+#include "os/clock.h"
 #include "os/compiler.h"
+#include "os/signals.h"
 #include "os/syscall.h"
 
 #include <linux/futex.h>
 #include <signal.h>
-#include <time.h>
 
 enum { SPINS = 100 };
 
@@ -13,7 +14,7 @@ static THREAD_LOCAL volatile uint32_t locks_held;
 static THREAD_LOCAL volatile uint64_t deferred_signals;
 
 void futex_wait(_Atomic uint32_t *word, uint32_t value, uint64_t timeout_ns) {
-    struct timespec timeout = {(time_t)(timeout_ns / 1000000000), (long)(timeout_ns % 1000000000)};
+    struct timespec timeout = clock_from_ns(timeout_ns);
     SYSCALL(futex, word, FUTEX_WAIT_PRIVATE, value, timeout_ns ? &timeout : NULL);
 }
 
@@ -30,7 +31,7 @@ static void count_release(void) {
     if (--locks_held == 0 && UNLIKELY(deferred_signals)) {
         uint64_t signals = deferred_signals;
         deferred_signals = 0;
-        SYSCALL(rt_sigprocmask, SIG_UNBLOCK, &signals, NULL, sizeof signals);
+        signals_unblock(signals);
     }
 }
 
@@ -41,7 +42,13 @@ void lock_acquire(struct lock *lock) {
         __builtin_ia32_pause();
         if (atomic_load_explicit(&lock->state, memory_order_relaxed) == 0 && take(lock)) return;
     }
-    while (atomic_exchange(&lock->state, 2) != 0) futex_wait(&lock->state, 2, 0);
+    while (atomic_exchange(&lock->state, 2) != 0) {
+        // A thread may be stopped while it waits for its first lock, even after it was woken to take it.
+        // One that holds a lock may not, so it does not rely on that other thread to wake it in turn.
+        count_release();
+        futex_wait(&lock->state, 2, locks_held ? MILLISECOND : 0);
+        locks_held++;
+    }
 }
 
 bool lock_try(struct lock *lock) {
@@ -60,6 +67,9 @@ bool lock_any_held(void) {
     return locks_held != 0;
 }
 
-void lock_defer_signal(int signal) {
-    deferred_signals |= 1UL << (signal - 1);
+void lock_defer_signal(int signal, siginfo_t *info, ucontext_t *context) {
+    signals_block(SIGNAL_BIT(signal));
+    context->uc_sigmask.__val[0] |= SIGNAL_BIT(signal);
+    deferred_signals |= SIGNAL_BIT(signal);
+    signal_send_again(info);
 }

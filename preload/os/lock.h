@@ -4,6 +4,7 @@
 // library, and put its signal off until the last lock is released.
 #pragma once
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,8 +18,8 @@ bool lock_try(struct lock *lock);
 void lock_release(struct lock *lock);
 
 bool lock_any_held(void);
-// For a signal handler: `signal`, which it leaves blocked and pending, is unblocked with the last release.
-void lock_defer_signal(int signal);
+// For a signal handler, which then returns: the signal is delivered again after the last release.
+void lock_defer_signal(int signal, siginfo_t *info, ucontext_t *context);
 
 // Waits while *word is `value`, for at most `timeout_ns` unless that is 0. May return early.
 void futex_wait(_Atomic uint32_t *word, uint32_t value, uint64_t timeout_ns);

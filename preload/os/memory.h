@@ -16,6 +16,20 @@ static inline bool range_contains(struct range range, uintptr_t address) {
     return address - range.start < range.end - range.start;
 }
 
+static inline bool range_is_empty(struct range range) {
+    return range.start >= range.end;
+}
+
+// The part of `range` that lies in `bounds`.
+static inline struct range range_clip(struct range range, struct range bounds) {
+    return (struct range){range.start > bounds.start ? range.start : bounds.start,
+                          range.end < bounds.end ? range.end : bounds.end};
+}
+
+static inline bool ranges_overlap(struct range a, struct range b) {
+    return !range_is_empty(range_clip(a, b));
+}
+
 // Zeroed pages that cost nothing until they are touched, or NULL.
 void *memory_map(size_t size);
 // The same, but shared with snapshots.
@@ -27,6 +41,6 @@ void memory_unmap(void *start);
 // Copies the ranges of all mappings if `capacity` allows. Returns their number.
 size_t memory_list(struct range *ranges, size_t capacity);
 
-// Held across fork and while threads are being stopped.
+// Held across fork.
 void memory_lock(void);
 void memory_unlock(void);

@@ -1,0 +1,268 @@
+#include "cycle/collector.h"
+
+#include "base/notice.h"
+#include "base/options.h"
+#include "cycle/pacing.h"
+#include "cycle/snapshot.h"
+#include "heap/quarantine.h"
+#include "os/clock.h"
+#include "os/lock.h"
+#include "reclaim/finalizers.h"
+#include "reclaim/sites.h"
+#include "reclaim/sweep.h"
+#include "roots/declared.h"
+
+enum phase { IDLE, MARKING, SWEEPING, WRITING, COMMITTING };
+
+enum {
+    SNAPSHOT_FAILURES_MAX = 2, // in a row; then one cycle marks in place
+    // Weak references go in the first cycle, the second suspects their targets, and the third frees them.
+    CYCLES_TO_COLLECT = 3,
+    RESERVE_BYTES = 4 << 20,
+};
+#define POLL_INTERVAL (MILLISECOND / 4)
+
+_Atomic size_t collector_wake_at = SIZE_MAX;
+
+// Threads that allocate while a cycle is under way are slowed from the first, and wait from the second.
+static _Atomic size_t slow_at = SIZE_MAX, wait_at = SIZE_MAX;
+static _Atomic unsigned holds;
+
+// Under the pause lock.
+static struct {
+    enum phase phase;
+    struct helper helper;
+    struct sweep sweep;
+    struct spill spill;
+    size_t heap_bytes; // when it began
+    uint64_t spilled_before;
+    bool in_place;
+} cycle;
+static size_t step, next_at, headroom;
+static uint64_t not_before;
+static unsigned snapshot_failures;
+static bool found_anything;
+// Address space that is given up for a last cycle when none is left.
+static void *reserve;
+
+static void read_headroom(void *unused) {
+    (void)unused;
+    headroom = pacing_headroom();
+}
+
+static void become_idle(struct pacing_input input) {
+    memory_unmap(cycle.sweep.findings);
+    spill_free(&cycle.spill);
+    cycle = (__typeof__(cycle)){0};
+    pause_aside(read_headroom, NULL);
+    input.headroom = headroom;
+    step = pacing_step(&input);
+    next_at = input.retained_bytes + step;
+    not_before = clock_now() + options.cycle_every_ms * MILLISECOND;
+    void *resized = memory_resize(reserve, RESERVE_BYTES + page_map.bytes / 32);
+    if (resized) reserve = resized;
+    slow_at = wait_at = SIZE_MAX;
+    collector_wake_at = options.cycle_every_ms ? 0 : next_at;
+}
+
+static void finish_cycle(void) {
+    const struct findings *findings = cycle.sweep.findings;
+    size_t returned = cycle.sweep.freed_bytes + reclaim_stats.spilled_bytes - cycle.spilled_before;
+    found_anything = cycle.sweep.unreachable_bytes || (findings && findings->note_count);
+    become_idle((struct pacing_input){.retained_bytes = cycle.heap_bytes - MIN(cycle.heap_bytes, returned),
+                                      .root_bytes = findings ? findings->root_bytes : 0,
+                                      .unreachable_bytes = cycle.sweep.unreachable_bytes});
+}
+
+static void explain_gaps(uint32_t gaps) {
+    static uint32_t explained;
+    const char *why = gaps & LEAKS_GAP_KERNEL_QUEUE
+                          ? "io_uring or AIO may hold pointers that no scan can read"
+                      : gaps & LEAKS_GAP_THREAD ? "a thread does not stop"
+                                                : "some roots cannot be read";
+    if (gaps & ~explained) notice_print("nothing is reclaimed for now", why);
+    explained |= gaps;
+}
+
+static void mark_in_snapshot(struct roots *roots, void *findings) {
+    findings_fill(findings, roots, MAX(helper_core_count() - 1, 1));
+}
+
+static void mark(const struct world *world, long error, void *unused) {
+    (void)unused;
+    cycle.heap_bytes = heap_bytes_in_use;
+    cycle.sweep.exempt_site_count = exempt_site_count;
+    struct roots roots = {0};
+    if (error || !world->complete) {
+        explain_gaps(error ? LEAKS_GAP_MEMORY : LEAKS_GAP_THREAD);
+        return;
+    }
+    if (roots_capture(&roots, world) != 0) roots.gaps |= LEAKS_GAP_MEMORY;
+    struct findings *findings = cycle.sweep.findings = roots.gaps ? NULL : findings_create();
+    // Each page that the program writes during a snapshot is copied.
+    cycle.in_place |= snapshot_failures >= SNAPSHOT_FAILURES_MAX || headroom < cycle.heap_bytes / 2;
+    if (findings && (cycle.in_place || !snapshot_start(&cycle.helper, &roots, mark_in_snapshot, findings))) {
+        cycle.in_place = true;
+        findings_fill(findings, &roots, helper_core_count());
+        if (findings->complete) finalizers_apply(findings);
+    }
+    explain_gaps(roots.gaps);
+    roots_free(&roots);
+}
+
+static void begin_cycle(const struct call_frame *frame, bool in_place) {
+    quarantine_end();
+    cycle.phase = MARKING;
+    cycle.in_place = in_place;
+    cycle.spilled_before = reclaim_stats.spilled_bytes;
+    cycle.sweep.spill = options.reclaim == LEAKS_RECLAIM_SPILL ? &cycle.spill : NULL;
+    pause_world((struct caller){.frame = frame}, mark, NULL);
+    slow_at = cycle.heap_bytes + step + step / 2;
+    wait_at = slow_at + step / 2;
+    collector_wake_at = 0;
+}
+
+static void end_marking(void) {
+    const struct findings *findings = cycle.sweep.findings;
+    if (findings) snapshot_failures = findings->complete || cycle.in_place ? 0 : snapshot_failures + 1;
+    if (!findings || !findings->complete) {
+        bool try_again = findings && !cycle.in_place;
+        finish_cycle();
+        if (try_again) collector_wake_at = next_at = 0;
+        return;
+    }
+    if (!cycle.in_place) finalizers_apply(findings);
+    reclaim_stats.cycles++;
+    reclaim_stats.mark_ns += findings->mark_ns;
+    cycle.phase = SWEEPING;
+}
+
+static void start_writing(void *unused) {
+    (void)unused;
+    if (!helper_start(&cycle.helper, HELPER_PROCESS_NO_FILES, spill_write, &cycle.spill))
+        spill_write(&cycle.spill);
+}
+
+static void sweep_some(void) {
+    uint64_t began = clock_now();
+    bool more = sweep_step(&cycle.sweep);
+    reclaim_stats.sweep_ns += clock_now() - began;
+    if (more) return;
+    if (spill_prepare(&cycle.spill)) {
+        pause_aside(start_writing, NULL);
+        cycle.phase = WRITING;
+    } else {
+        finish_cycle();
+    }
+}
+
+static void commit(const struct world *world, long error, void *unused) {
+    (void)unused;
+    spill_commit(&cycle.spill, error ? NULL : world);
+}
+
+static void commit_some(const struct call_frame *frame) {
+    cycle.phase = COMMITTING;
+    if (!spill_next_slice(&cycle.spill)) {
+        finish_cycle();
+        return;
+    }
+    pause_world((struct caller){.frame = frame}, commit, NULL);
+    spill_evict(&cycle.spill);
+}
+
+// False if it is a helper's turn.
+static bool advance(const struct call_frame *frame) {
+    if (cycle.helper.id && !helper_poll(&cycle.helper)) return false;
+    if (cycle.phase == MARKING)
+        end_marking();
+    else if (cycle.phase == SWEEPING)
+        sweep_some();
+    else
+        commit_some(frame);
+    return true;
+}
+
+static bool take_step(const struct call_frame *frame) {
+    if (cycle.phase == IDLE) {
+        if (heap_bytes_in_use >= next_at || (options.cycle_every_ms && clock_now() >= not_before))
+            begin_cycle(frame, false);
+        return true;
+    }
+    // Steps take at most half of the time, so that no single request meets them all.
+    uint64_t began = clock_now();
+    if (began < not_before && heap_bytes_in_use < slow_at) return false;
+    bool advanced = advance(frame);
+    uint64_t now = clock_now();
+    if (cycle.phase != IDLE) not_before = now + (advanced ? now - began : POLL_INTERVAL);
+    return advanced;
+}
+
+void collector_heartbeat(const struct call_frame *frame) {
+    do {
+        if (holds || lock_any_held()) return;
+        bool advanced = false;
+        if (pause_try_lock()) {
+            advanced = holds || take_step(frame);
+            pause_unlock();
+        }
+        if (!advanced && heap_bytes_in_use >= slow_at) clock_sleep(POLL_INTERVAL);
+    } while (heap_bytes_in_use >= wait_at);
+}
+
+static void run_to_end(const struct call_frame *frame) {
+    while (cycle.phase != IDLE)
+        if (!advance(frame)) helper_join(&cycle.helper);
+}
+
+bool collector_collect(const struct call_frame *frame, bool out_of_memory) {
+    if (!options.reclaim || lock_any_held()) return false;
+    pause_lock();
+    bool allowed = !holds;
+    if (allowed) run_to_end(frame);
+    for (int count = 0; allowed && count < CYCLES_TO_COLLECT && (!count || found_anything); count++) {
+        if (out_of_memory) {
+            memory_unmap(reserve);
+            reserve = NULL;
+        }
+        begin_cycle(frame, true);
+        run_to_end(frame);
+    }
+    pause_unlock();
+    return allowed;
+}
+
+void collector_start(void) {
+    if (!options.reclaim) return;
+    if (options.reclaim == LEAKS_RECLAIM_SPILL) reclaim_sites_track_leaks();
+    pause_lock();
+    become_idle((struct pacing_input){0});
+    pause_unlock();
+}
+
+void collector_cancel(void) {
+    if (cycle.phase == IDLE) return;
+    helper_kill(&cycle.helper);
+    finish_cycle();
+}
+
+void collector_hold(bool cancel) {
+    pause_lock();
+    holds++;
+    if (cancel) collector_cancel();
+    pause_unlock();
+}
+
+void collector_release(void) {
+    pause_lock();
+    if (holds) holds--;
+    pause_unlock();
+}
+
+void collector_forget(void) {
+    if (!options.reclaim) return;
+    helper_forget(&cycle.helper);
+    reclaim_stats = (struct leaks_stats){0};
+    cycle.spilled_before = 0;
+    collector_cancel();
+}

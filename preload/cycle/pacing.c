@@ -1,0 +1,65 @@
+#include "cycle/pacing.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "os/compiler.h"
+
+#include <limits.h>
+#include <string.h>
+
+#define MIB (1UL << 20)
+#define NO_LIMIT_FROM (1UL << 60)
+
+// A cycle costs as much as there is to scan, so steps that grow with that keep the total in proportion.
+// Garbage lasts for two steps. A program that has shown none gets longer ones.
+size_t pacing_step(const struct pacing_input *input) {
+    size_t work = input->retained_bytes + input->root_bytes;
+    size_t step = MAX(16 * MIB, work / 6);
+    if (input->unreachable_bytes < step / 8) step = MAX(32 * MIB, MIN(work, 48 * MIB + work / 4));
+    return MAX(MIN(step, input->headroom / 6), MIB);
+}
+
+struct hierarchy {
+    const char *line;  // what comes before the group's path in /proc/self/cgroup
+    const char *mount; //
+    const char *limits[2];
+    const char *usage; // in memory.stat; the page cache does not count, since it gives way
+};
+
+static size_t headroom_in(const struct hierarchy *hierarchy, const char *group) {
+    char path[PATH_MAX];
+    char text[4096] = "\n";
+    size_t limit = SIZE_MAX;
+    for (size_t i = 0; i < COUNT_OF(hierarchy->limits) && hierarchy->limits[i]; i++) {
+        text_format(path, sizeof path, "%s%s/%s", hierarchy->mount, group, hierarchy->limits[i]);
+        file_read_start(path, text + 1, sizeof text - 1);
+        size_t value = text_field(text, "\n", 10);
+        if (value && value < NO_LIMIT_FROM) limit = MIN(limit, value);
+    }
+    if (limit == SIZE_MAX) return limit;
+    text_format(path, sizeof path, "%s%s/memory.stat", hierarchy->mount, group);
+    file_read_start(path, text + 1, sizeof text - 1);
+    return limit - MIN(limit, text_field(text, hierarchy->usage, 10));
+}
+
+size_t pacing_headroom(void) {
+    static const struct hierarchy hierarchies[] = {
+        {":memory:", "/sys/fs/cgroup/memory", {"memory.limit_in_bytes"}, "\ntotal_rss "},
+        {"0::", "/sys/fs/cgroup", {"memory.max", "memory.high"}, "\nanon "},
+    };
+    size_t headroom = SIZE_MAX;
+    for (size_t i = 0; i < COUNT_OF(hierarchies); i++) {
+        char groups[PATH_MAX];
+        file_read_start("/proc/self/cgroup", groups, sizeof groups);
+        char *group = strstr(groups, hierarchies[i].line);
+        if (!group) continue;
+        group += strlen(hierarchies[i].line);
+        // Each group above may have a limit too.
+        for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+            *end = '\0';
+            size_t here = headroom_in(&hierarchies[i], group);
+            headroom = MIN(headroom, here);
+        }
+    }
+    return headroom;
+}

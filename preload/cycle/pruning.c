@@ -1,0 +1,24 @@
+#include "cycle/pruning.h"
+
+#include "heap/heap.h"
+#include "heap/tally.h"
+#include "os/lock.h"
+
+static void keep_site(const struct block *block, uint32_t word, void *last) {
+    (void)block;
+    if (word_site(word) != *(stack_id *)last) stack_keep(*(stack_id *)last = word_site(word));
+}
+
+// The sites of spilled blocks have tallies, so those blocks need not be read.
+static size_t keep_used(void) {
+    stack_id last = 0;
+    size_t visited = heap_each_block(keep_site, &last);
+    tallies_lock();
+    TABLE_EACH (const struct tally, tally, &tallies) stack_keep((stack_id)tally->site);
+    tallies_unlock();
+    return visited;
+}
+
+void pruning_run(void) {
+    if (!lock_any_held()) stacks_prune(keep_used);
+}

@@ -1,0 +1,137 @@
+#include "dump/dump.h"
+
+#include "dump/graph.h"
+#include "heap/heap.h"
+#include "heap/notes.h"
+#include "heap/pages.h"
+#include "heap/tally.h"
+#include "mark/lost_groups.h"
+#include "os/clock.h"
+#include "os/fault.h"
+
+#include <errno.h>
+
+struct census {
+    struct dump *dump;
+    const struct marks *marks;
+    struct catalog catalog;
+    struct block_graph lost, reachable;
+};
+
+static void start_file(struct dump *dump) {
+    VECTOR_FREE(&dump->writer.bytes);
+    dump->writer = (struct writer){0};
+    dump->process.time_ns = clock_since_epoch();
+    writer_add_record(&dump->writer, LEAKS_PROCESS, &dump->process, sizeof dump->process);
+    writer_append(&dump->writer, dump->command, dump->command_size);
+}
+
+void dump_outcome(struct dump *dump, enum leaks_outcome outcome, int detail) {
+    dump->process.outcome = outcome;
+    dump->process.detail = detail;
+    dump->lost = (struct leaks_amount){0};
+    dump->has_news = outcome >= LEAKS_KILLED;
+    start_file(dump);
+    writer_finish(&dump->writer);
+}
+
+// A forked child reports only what it allocated itself. Suspects that were spilled count as reclaimed.
+static void count_span(struct census *census, struct span *span, unsigned class_id) {
+    struct dump *dump = census->dump;
+    uint32_t not_lost =
+        (pages_is_spilled(span) ? WORD_SUSPECT : 0) | (dump->scope_only ? WORD_OUT_OF_SCOPE : 0);
+    for (size_t slot = 0, count = span_slot_count(class_id); slot < count; slot++) {
+        struct block block = span_block(span, class_id, slot);
+        uint32_t word = block_word(&block);
+        if (!word) continue;
+        if (marks_contain(census->marks, block.start)) {
+            if (dump->with_graph) block_graph_add(&census->reachable, block.start);
+            if (dump->with_reachable)
+                amount_add(&catalog_site(&census->catalog, word_site(word))->reachable, 1,
+                           block_size(&block, word));
+        } else if ((word & (WORD_GENERATION | not_lost)) == heap_generation) {
+            block_graph_add(&census->lost, block.start);
+            amount_add(&dump->lost, 1, block_size(&block, word));
+        }
+    }
+}
+
+static void write_groups(struct census *census, const struct touched_pages *touched) {
+    struct writer *writer = &census->dump->writer;
+    struct lost_groups folded = {0};
+    writer->failed |=
+        !block_graph_connect(&census->lost, touched) || !lost_groups_fold(&census->lost, &folded);
+    writer_open_record(writer, LEAKS_GROUPS);
+    VECTOR_EACH (entry, &folded.groups) {
+        struct block example;
+        entry->group.site = catalog_site_index(&census->catalog, entry->group.site);
+        entry->group.type = block_find(entry->example, &example)
+                                ? catalog_type_index(&census->catalog, &example)
+                                : LEAKS_NONE;
+        writer_append(writer, &entry->group, sizeof entry->group);
+    }
+    WRITER_ADD_VECTOR(writer, LEAKS_GROUP_EDGES, &folded.edges);
+    lost_groups_free(&folded);
+}
+
+static void write_tallies(struct census *census) {
+    struct dump *dump = census->dump;
+    writer_open_record(&dump->writer, LEAKS_MISUSES);
+    TABLE_EACH (const struct tally, tally, &tallies) {
+        stack_id id = (stack_id)tally->site;
+        for (uint32_t kind = LEAKS_DOUBLE_FREE; kind < COUNT_OF(tally->misuses); kind++) {
+            if (!tally->misuses[kind]) continue;
+            struct leaks_misuse misuse = {kind, catalog_site_index(&census->catalog, id),
+                                          tally->misuses[kind]};
+            writer_append(&dump->writer, &misuse, sizeof misuse);
+            dump->has_news = true;
+        }
+        if (!tally->reclaimed.blocks && !tally->temporaries.blocks) continue;
+        struct leaks_site *site = catalog_site(&census->catalog, id);
+        site->reclaimed = tally->reclaimed;
+        site->temporaries = tally->temporaries;
+        site->allocations = tally->allocations;
+        dump->has_news = true;
+    }
+}
+
+static void write_census(struct census *census, struct roots *roots) {
+    struct dump *dump = census->dump;
+    struct writer *writer = &dump->writer;
+    for (struct span_walk walk = {.filter = SPANS_UNSETTLED}; pages_next_span(&walk);)
+        count_span(census, walk.span, walk.class_id);
+    dump->has_news = dump->lost.blocks || dump->stats;
+    // More roots could only have found fewer leaks.
+    dump->process.gaps = dump->lost.blocks ? roots->gaps : 0;
+    start_file(dump);
+    if (dump->lost.blocks) write_groups(census, &roots->touched);
+    if (dump->with_tallies && tallies.count) write_tallies(census);
+    if (dump->with_graph) graph_write(&census->reachable, roots, dump->process.pid, &census->catalog, writer);
+    if (dump->stats) writer_add_record(writer, LEAKS_STATS, dump->stats, sizeof *dump->stats);
+    if (dump->rules) writer_add_record(writer, LEAKS_RULES, dump->rules, strlen(dump->rules));
+    catalog_write(&census->catalog, writer);
+}
+
+void dump_heap(struct dump *dump, struct roots *roots, unsigned cores) {
+    // The program can still get at what it holds weakly.
+    TABLE_EACH (const struct note, note, &notes)
+        if (note->weaks) root_words_add(&roots->words, note->block, LEAKS_ROOT_DECLARED, 0);
+    struct census census = {.dump = dump};
+    fault_guard_begin();
+    // These locks matter only if a thread did not stop.
+    pages_lock();
+    bool whole = !roots->words.failed && roots_mark(roots, cores);
+    stacks_lock();
+    whole = whole && catalog_init(&census.catalog);
+    if (whole) {
+        census.marks = marker_marks(roots->marker);
+        write_census(&census, roots);
+    }
+    stacks_unlock();
+    pages_unlock();
+    fault_guard_end();
+    catalog_free(&census.catalog);
+    block_graph_free(&census.lost);
+    block_graph_free(&census.reachable);
+    if (!whole || !writer_finish(&dump->writer)) dump_outcome(dump, LEAKS_NO_MEMORY, ENOMEM);
+}

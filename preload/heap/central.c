@@ -1,0 +1,131 @@
+#include "heap/central.h"
+
+#include "heap/pages.h"
+#include "os/lock.h"
+
+#include <string.h>
+
+// Classes share locks, since fork takes them all.
+enum { LOCK_COUNT = 32 };
+
+static struct { _Alignas(64) struct lock lock; } locks[LOCK_COUNT];
+static struct span *with_free_slots[CLASS_COUNT];
+static bool any_retired;
+
+void central_lock(unsigned class_id) {
+    lock_acquire(&locks[class_id % LOCK_COUNT].lock);
+}
+
+void central_unlock(unsigned class_id) {
+    lock_release(&locks[class_id % LOCK_COUNT].lock);
+}
+
+static void link_span(struct span *span, unsigned class_id) {
+    span->previous = NULL;
+    span->next = with_free_slots[class_id];
+    if (span->next) span->next->previous = span;
+    with_free_slots[class_id] = span;
+}
+
+static void unlink_span(struct span *span, unsigned class_id) {
+    if (span->next) span->next->previous = span->previous;
+    *(span->previous ? &span->previous->next : &with_free_slots[class_id]) = span->next;
+}
+
+static struct span *add_span(unsigned class_id) {
+    const struct size_class *layout = &size_classes[class_id];
+    size_t dirty_bytes;
+    struct span *span = pages_take(class_id, layout->units, &dirty_bytes);
+    if (!span) return NULL;
+    size_t count = layout->slot_count;
+    memset(span->free_slots, 0xff, count / 64 * sizeof(uint64_t));
+    if (count % 64) span->free_slots[count / 64] = (1UL << count % 64) - 1;
+    span->free_count = (uint32_t)count;
+    span->first_fresh = dirty_bytes || layout->slot_bytes < SLOT_FRESH_FROM_BYTES ? UINT32_MAX : 0;
+    link_span(span, class_id);
+    return span;
+}
+
+// Fills backwards from `end`.
+static void take_from_span(struct span *span, unsigned class_id, struct slot *end, size_t count) {
+    const struct size_class layout = size_classes[class_id];
+    uintptr_t slots = (uintptr_t)span + layout.slots_offset;
+    char *words = (char *)span + layout.words_offset;
+    size_t first_fresh = span->first_fresh;
+    size_t slot = 0;
+    span->free_count -= (uint32_t)count;
+    for (size_t group = 0; count; group++) {
+        uint64_t free = span->free_slots[group];
+        for (; free && count; free &= free - 1, count--) {
+            slot = group * 64 + (size_t)__builtin_ctzl(free);
+            *--end = (struct slot){slots + slot * layout.slot_bytes + (slot >= first_fresh ? SLOT_FRESH : 0),
+                                   (side_word *)(words + (slot << layout.word_shift))};
+        }
+        span->free_slots[group] = free;
+    }
+    span->first_fresh = (uint32_t)MAX(first_fresh, slot + 1);
+    if (!span->free_count) unlink_span(span, class_id);
+}
+
+size_t central_take(unsigned class_id, struct slot *slots, size_t wanted) {
+    size_t missing = wanted;
+    while (missing) {
+        struct span *span = with_free_slots[class_id];
+        if (!span && (missing < wanted || !(span = add_span(class_id)))) break;
+        size_t count = MIN(missing, span->free_count);
+        take_from_span(span, class_id, slots + missing, count);
+        missing -= count;
+    }
+    size_t taken = wanted - missing;
+    if (missing) memmove(slots, slots + missing, taken * sizeof *slots);
+    atomic_fetch_add_explicit(&heap_bytes_in_use, taken * size_classes[class_id].slot_bytes,
+                              memory_order_relaxed);
+    return taken;
+}
+
+// One empty span of small slots is kept, or a class that hovers at the edge of one would keep making it.
+static void release_if_spare(struct span *span, unsigned class_id) {
+    if (!pages_is_spilled(span)) {
+        if (!span->next && !span->previous && span->units == 1) return;
+        unlink_span(span, class_id);
+    }
+    pages_release(span, class_id);
+}
+
+void central_return(unsigned class_id, const struct slot *slots, size_t count) {
+    const struct size_class layout = size_classes[class_id];
+    size_t in_memory = count;
+    for (size_t i = 0; i < count; i++) {
+        // The side words lie in the first unit of their span.
+        uintptr_t word = (uintptr_t)slots[i].word;
+        struct span *span = (struct span *)ROUND_DOWN(word, UNIT_BYTES);
+        size_t slot = (word % UNIT_BYTES - layout.words_offset) >> layout.word_shift;
+        span->free_slots[slot / 64] |= 1UL << slot % 64;
+        uint32_t free_count = ++span->free_count;
+        if (UNLIKELY(any_retired) && pages_is_spilled(span))
+            in_memory--;
+        else if (free_count == 1)
+            link_span(span, class_id);
+        if (free_count == layout.slot_count) release_if_spare(span, class_id);
+    }
+    atomic_fetch_sub_explicit(&heap_bytes_in_use, in_memory * layout.slot_bytes, memory_order_relaxed);
+}
+
+void central_retire(struct span *span, unsigned class_id) {
+    const struct size_class *layout = &size_classes[class_id];
+    any_retired = true;
+    if (size_class_is_large(class_id)) {
+        heap_bytes_in_use -= (size_t)span->units << UNIT_SHIFT;
+    } else {
+        heap_bytes_in_use -= (size_t)(layout->slot_count - span->free_count) * layout->slot_bytes;
+        if (span->free_count) unlink_span(span, class_id);
+    }
+}
+
+void central_lock_all(void) {
+    for (unsigned i = 0; i < LOCK_COUNT; i++) central_lock(i);
+}
+
+void central_unlock_all(void) {
+    for (unsigned i = 0; i < LOCK_COUNT; i++) central_unlock(i);
+}

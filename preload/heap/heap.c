@@ -1,0 +1,116 @@
+#include "heap/heap.h"
+
+#include "heap/large.h"
+#include "heap/pages.h"
+#include "heap/quarantine.h"
+
+uint32_t heap_generation;
+
+static void publish(const struct block *block, const struct heap_request *request) {
+    uint32_t word = request->site << WORD_SITE_SHIFT | heap_generation | (request->size & WORD_SIZE_BITS);
+    atomic_store_explicit(block->word, word, memory_order_release);
+}
+
+void *heap_allocate(struct heap_cache *cache, const struct heap_request *request) {
+    unsigned class_id = heap_class_for(request);
+    if (size_class_is_large(class_id)) {
+        struct block block;
+        if (!large_allocate(request->size, request->size, request->alignment, class_id, &block)) return NULL;
+        publish(&block, request);
+        return (void *)block.start;
+    }
+    struct slot slot;
+    while (!heap_cache_pop(cache, class_id, &slot))
+        if (!heap_cache_refill(cache, class_id)) return NULL;
+    return heap_fill_slot(slot, class_id, request->size, request->site);
+}
+
+static bool resize_in_place(const struct block *block, size_t old_size, size_t size) {
+    if (size_class_is_large(block->class_id)) return size >= WIDE_LIMIT / 2 && large_resize(block, size);
+    const struct size_class *layout = &size_classes[block->class_id];
+    bool wide = layout->word_shift != 2;
+    if (size >= layout->slot_bytes || size < (wide ? layout->slot_bytes / 2 : layout->slot_bytes - GRANULE))
+        return false;
+    if (size > old_size) memset((char *)block->start + old_size, 0, size - old_size);
+    if (wide) atomic_store_explicit(block->word + 1, (uint32_t)size, memory_order_relaxed);
+    return true;
+}
+
+void *heap_resize(struct heap_cache *cache, const struct block *block, const struct heap_request *request) {
+    size_t old_size = block_size(block, block_word(block));
+    size_t size = request->size;
+    if (!pages_is_spilled(block->span) && resize_in_place(block, old_size, size)) {
+        publish(block, request);
+        return (void *)block->start;
+    }
+    unsigned class_id = heap_class_for(request);
+    if (!size_class_is_large(class_id)) {
+        void *moved = heap_allocate(cache, request);
+        return moved ? memcpy(moved, (void *)block->start, MIN(old_size, size)) : NULL;
+    }
+    // Room to grow keeps two blocks that grow by turns from moving at every step.
+    struct block moved;
+    size_t room = MAX(size, size + size / 2);
+    if (!large_allocate(size, room, GRANULE, class_id, &moved) &&
+        !large_allocate(size, size, GRANULE, class_id, &moved))
+        return NULL;
+    publish(&moved, request);
+    large_transfer(block, &moved, MIN(old_size, size));
+    return (void *)moved.start;
+}
+
+void heap_release(struct heap_cache *cache, const struct block *block) {
+    if (size_class_is_large(block->class_id)) {
+        pages_release(block->span, block->class_id);
+    } else if (!cache || pages_is_spilled(block->span)) {
+        central_lock(block->class_id);
+        central_return(block->class_id, &(struct slot){block->start, block->word}, 1);
+        central_unlock(block->class_id);
+    } else if (!quarantine_hold(block)) {
+        if (!heap_cache_has_room(cache, block->class_id)) heap_cache_make_room(cache, block->class_id);
+        heap_cache_push(cache, block);
+    }
+}
+
+size_t heap_each_block(void (*visit)(const struct block *block, uint32_t word, void *argument),
+                       void *argument) {
+    size_t count = 0;
+    struct span_walk walk = {.filter = SPANS_UNSETTLED};
+    for (bool more = true; more;) {
+        pages_lock();
+        more = pages_next_span(&walk);
+        for (size_t slot = 0; more && slot < span_slot_count(walk.class_id); slot++) {
+            struct block block = span_block(walk.span, walk.class_id, slot);
+            uint32_t word = block_word(&block);
+            if (word) visit(&block, word, argument);
+            count += word != 0;
+        }
+        pages_unlock();
+    }
+    return count;
+}
+
+static void make_first_generation(const struct block *block, uint32_t word, void *argument) {
+    (void)argument;
+    if (word & WORD_GENERATION) block_change_flags(block, 0, WORD_GENERATION);
+}
+
+void heap_begin_generation(void) {
+    if (heap_generation == WORD_GENERATION) {
+        heap_each_block(make_first_generation, NULL);
+        heap_generation = 0;
+    }
+    heap_generation += WORD_GENERATION_ONE;
+}
+
+void heap_lock(void) {
+    quarantine_lock();
+    central_lock_all();
+    pages_lock();
+}
+
+void heap_unlock(void) {
+    pages_unlock();
+    central_unlock_all();
+    quarantine_unlock();
+}

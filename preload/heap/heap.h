@@ -1,0 +1,66 @@
+// Allocates, resizes and frees blocks. Every block comes zeroed, so that no stale pointer hides a leak.
+#pragma once
+
+#include "heap/cache.h"
+
+#include <string.h>
+
+// The WORD_GENERATION of the blocks that this process allocates.
+extern HIDDEN uint32_t heap_generation;
+
+// Makes a slot of a small class into a block.
+ALWAYS_INLINE void *heap_fill_slot(struct slot slot, unsigned class_id, size_t size, stack_id site) {
+    uint32_t word = site << WORD_SITE_SHIFT | heap_generation;
+    char *start = (char *)slot.start;
+    if (LIKELY(class_id <= 4)) {
+        // Four stores, which overlap as the size needs, are cheaper than a branch that depends on it.
+        size_t last = size & ~(size_t)WORD_SIZE_BITS;
+        memset(start, 0, GRANULE);
+        memset(start + (last >> 1 & GRANULE), 0, GRANULE);
+        memset(start + (last & (size_t)2 * GRANULE), 0, GRANULE);
+        memset(start + last, 0, GRANULE);
+    } else if (LIKELY(!(slot.start & SLOT_FRESH))) {
+        size_t hidden_size = size; // or the compiler, knowing a bound, would choose a slow string instruction
+        __asm__("" : "+r"(hidden_size));
+        start = memset(start, 0, hidden_size);
+    } else {
+        start -= SLOT_FRESH;
+    }
+    if (UNLIKELY(size_classes[class_id].word_shift != 2))
+        atomic_store_explicit(slot.word + 1, (uint32_t)size, memory_order_relaxed);
+    atomic_store_explicit(slot.word, word | (uint32_t)(size & WORD_SIZE_BITS), memory_order_release);
+    return start;
+}
+
+struct heap_request {
+    size_t size;
+    size_t alignment; // a power of two, at least GRANULE
+    stack_id site;
+    bool apart; // on pages that only leaking sites use
+};
+
+static inline unsigned heap_class_for(const struct heap_request *request) {
+    unsigned class_id = request->alignment <= GRANULE ? size_class_of(request->size)
+                                                      : size_class_aligned(request->size, request->alignment);
+    return class_id + (request->apart ? CLASS_APART : 0);
+}
+
+// NULL if memory is short.
+void *heap_allocate(struct heap_cache *cache, const struct heap_request *request);
+
+// Returns where the block is now, or NULL if it is unchanged. If it moved, the old one is still allocated.
+void *heap_resize(struct heap_cache *cache, const struct block *block, const struct heap_request *request);
+
+// For a block whose side word the caller has cleared. `cache` may be NULL.
+void heap_release(struct heap_cache *cache, const struct block *block);
+
+// Calls visit() with each allocated block in memory, while other threads go on. Returns how many.
+size_t heap_each_block(void (*visit)(const struct block *block, uint32_t word, void *argument),
+                       void *argument);
+
+// In a forked child: all blocks so far are the parent's.
+void heap_begin_generation(void);
+
+// Held across fork.
+void heap_lock(void);
+void heap_unlock(void);

@@ -1,0 +1,31 @@
+// What is counted for a site, beyond its blocks. Few sites have a tally.
+#pragma once
+
+#include "base/table.h"
+#include "stacks/stacks.h"
+
+struct tally {
+    uint64_t site;
+    struct leaks_amount reclaimed, temporaries;
+    uint64_t allocations;
+    uint64_t misuses[LEAKS_FORBIDDEN_ALLOCATION + 1]; // by enum leaks_misuse_kind
+    bool exempt;                                      // the program hides pointers to this site's blocks
+};
+
+// Under the lock, or in a stopped world or a snapshot.
+extern HIDDEN struct table tallies;
+
+// Takes the lock. If memory is short, the tally is one that nobody reads.
+struct tally *tally_open(stack_id site);
+void tally_close(void);
+
+// In a forked child, whose report is not to repeat its parent's.
+void tallies_clear_counts(void);
+
+void tallies_lock(void);
+void tallies_unlock(void);
+
+static inline void amount_add(struct leaks_amount *amount, uint64_t blocks, uint64_t bytes) {
+    amount->blocks += blocks;
+    amount->bytes += bytes;
+}

@@ -1,0 +1,138 @@
+// The life of a thread: who holds its argument and its result, and where its stack is.
+
+#include "cycle/pause.h"
+#include "heap/block.h"
+#include "os/lock.h"
+#include "runtime/allocation.h"
+#include "runtime/next.h"
+#include "runtime/process.h"
+#include "runtime/start.h"
+
+#include <pthread.h>
+#include <threads.h>
+
+DECLARE_NEXT(pthread_create);
+DECLARE_NEXT(thrd_create);
+DECLARE_NEXT(pthread_exit);
+DECLARE_NEXT(pthread_join);
+DECLARE_NEXT(pthread_tryjoin_np);
+DECLARE_NEXT(pthread_timedjoin_np);
+DECLARE_NEXT(pthread_clockjoin_np);
+DECLARE_NEXT(pthread_detach);
+DECLARE_NEXT(pthread_cancel);
+
+// Nobody can get at a detached thread's result.
+static void *if_joinable(void *result) {
+    pthread_attr_t attributes;
+    int state = PTHREAD_CREATE_JOINABLE;
+    if (!heap_contains((uintptr_t)result << 16 >> 16)) return NULL;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return result;
+    pthread_attr_getdetachstate(&attributes, &state);
+    pthread_attr_destroy(&attributes);
+    return state == PTHREAD_CREATE_JOINABLE ? result : NULL;
+}
+
+static void end_thread(void *const *result) {
+    thread_end(if_joinable(*result));
+}
+
+static NOINLINE void *call_routine(struct thread *thread) {
+    void *argument = thread->argument;
+    // A register must have it before the record lets go.
+    __asm__ volatile("" : "+r"(argument) : : "memory");
+    thread->argument = NULL;
+    return thread->routine(argument);
+}
+
+static void *run_thread(void *record) {
+    thread_begin(record, (uintptr_t)__builtin_frame_address(0));
+    allocation_choose_paths(record);
+    // The clean-up also runs when the thread is unwound.
+    __attribute__((cleanup(end_thread))) void *result = NULL;
+    result = call_routine(record);
+    return result;
+}
+
+static struct thread *prepare(void *(*routine)(void *), void *argument, const pthread_attr_t *attributes) {
+    runtime_start();
+    struct thread *thread = process.active && !lock_any_held() ? thread_prepare(routine, argument) : NULL;
+    if (!thread) return NULL;
+    pthread_attr_t defaults;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(attributes ? attributes : &defaults, &thread->stack_bytes);
+    void *given = NULL;
+    size_t size = 0;
+    if (attributes) pthread_attr_getstack(attributes, &given, &size);
+    thread->given_stack = (struct range){(uintptr_t)given, (uintptr_t)given + size};
+    return thread;
+}
+
+static int after_creating(struct thread *thread, int error) {
+    static _Atomic bool listening;
+    if (error) thread_discard(thread);
+    // libc takes CHECK_SIGNAL for itself when it starts its first thread.
+    if (!process.sandboxed && !atomic_exchange(&listening, true)) world_keep_listening();
+    return error;
+}
+
+EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routine)(void *),
+                          void *argument) {
+    struct thread *thread = prepare(routine, argument, attributes);
+    if (!thread) return NEXT(pthread_create)(id, attributes, routine, argument);
+    return after_creating(thread, NEXT(pthread_create)(id, attributes, run_thread, thread));
+}
+
+// An int comes back in the same register as a pointer.
+EXPORT int thrd_create(thrd_t *id, thrd_start_t routine, void *argument) {
+    struct thread *thread = prepare((void *(*)(void *))(void (*)(void))routine, argument, NULL);
+    if (!thread) return NEXT(thrd_create)(id, routine, argument);
+    return after_creating(thread, NEXT(thrd_create)(id, (thrd_start_t)(void (*)(void))run_thread, thread));
+}
+
+EXPORT void pthread_exit(void *result) {
+    end_thread(&result);
+    NEXT(pthread_exit)(result);
+    __builtin_unreachable();
+}
+
+static int after_joining(pthread_t id, int error, void **joined, void **result) {
+    if (error) return error;
+    if (result) *result = *joined;
+    if (*joined) thread_release_result(id, *joined);
+    *(void *volatile *)joined = NULL;
+    return 0;
+}
+
+EXPORT int pthread_join(pthread_t id, void **result) {
+    void *joined = NULL;
+    return after_joining(id, NEXT(pthread_join)(id, &joined), &joined, result);
+}
+
+EXPORT int pthread_tryjoin_np(pthread_t id, void **result) {
+    void *joined = NULL;
+    return after_joining(id, NEXT(pthread_tryjoin_np)(id, &joined), &joined, result);
+}
+
+EXPORT int pthread_timedjoin_np(pthread_t id, void **result, const struct timespec *deadline) {
+    void *joined = NULL;
+    return after_joining(id, NEXT(pthread_timedjoin_np)(id, &joined, deadline), &joined, result);
+}
+
+EXPORT int pthread_clockjoin_np(pthread_t id, void **result, clockid_t clock,
+                                const struct timespec *deadline) {
+    void *joined = NULL;
+    return after_joining(id, NEXT(pthread_clockjoin_np)(id, &joined, clock, deadline), &joined, result);
+}
+
+EXPORT int pthread_detach(pthread_t id) {
+    thread_release_result(id, NULL);
+    return NEXT(pthread_detach)(id);
+}
+
+// No stop is under way while the mark is made, so none counts on the thread's staying parked.
+EXPORT int pthread_cancel(pthread_t id) {
+    pause_lock();
+    thread_note_cancelled(id);
+    pause_unlock();
+    return NEXT(pthread_cancel)(id);
+}

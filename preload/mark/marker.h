@@ -1,0 +1,30 @@
+// Marks all that can be reached from some ranges of memory. Iterative, and parallel on a large heap.
+// For a stopped world or a snapshot, under os/fault.h.
+#pragma once
+
+#include "base/touched_pages.h"
+#include "mark/marks.h"
+#include "mark/scan.h"
+
+struct marker;
+
+// `touched` stays open for as long as the marker lives. NULL if memory is short.
+struct marker *marker_create(const struct touched_pages *touched);
+void marker_destroy(struct marker *marker);
+
+void marker_add_range(struct marker *marker, struct range range);
+void marker_add_word(struct marker *marker, uintptr_t word);
+// Adds what the block points to, but not the block.
+void marker_add_contents(struct marker *marker, const struct block *block);
+// Keeps the block that holds the address, without looking into it. For after the last marker_finish().
+void marker_add_unscanned(struct marker *marker, uintptr_t address);
+
+// Marks from what was added, on up to `cores` threads. More may be added afterwards. False if memory was
+// short at any time, so that the marks are incomplete.
+bool marker_finish(struct marker *marker, unsigned cores);
+
+const struct marks *marker_marks(const struct marker *marker);
+
+// Reports the candidates in an allocated block, as the marker sees them.
+void block_scan(const struct touched_pages *touched, const struct block *block, scan_found *found,
+                void *argument);

@@ -1,0 +1,66 @@
+// Finds what may be pointers into the heap in a range of memory.
+//
+// A pointer is six bytes at any offset: it may be unaligned, and its top two bytes may be a tag. Bytes 4 and
+// 5 are nearly the same in every address of the heap, so vector compares find all candidates in one pass.
+#pragma once
+
+#include "heap/block.h"
+#include "os/memory.h"
+
+#include <emmintrin.h>
+#include <string.h>
+
+enum { POINTER_BYTES = 6, SCAN_STEP = 64 };
+
+// `where` is the candidate's own address. The word may still lie outside the heap.
+typedef void scan_found(uintptr_t word, uintptr_t where, void *argument);
+
+struct scan_filter {
+    __m128i lowest[2], spread[2];
+};
+
+static inline struct scan_filter scan_filter_now(void) {
+    return (struct scan_filter){
+        {_mm_set1_epi8((char)page_map.lowest[0]), _mm_set1_epi8((char)page_map.lowest[1])},
+        {_mm_set1_epi8((char)page_map.spread[0]), _mm_set1_epi8((char)page_map.spread[1])}};
+}
+
+ALWAYS_INLINE uint64_t scan_matches(const struct scan_filter *filter, int which, __m128i bytes) {
+    __m128i above = _mm_sub_epi8(bytes, filter->lowest[which]);
+    return (uint16_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(above, filter->spread[which]), above));
+}
+
+// Reports a candidate for each bit, which stands for its last byte.
+ALWAYS_INLINE void scan_report(uintptr_t at, uint64_t last_bytes, scan_found *found, void *argument) {
+    for (; last_bytes; last_bytes &= last_bytes - 1) {
+        uintptr_t where = at + (uintptr_t)__builtin_ctzl(last_bytes) - (POINTER_BYTES - 1);
+        uint32_t low;
+        uint16_t high;
+        memcpy(&low, (const void *)where, sizeof low);
+        memcpy(&high, (const char *)where + sizeof low, sizeof high);
+        found((uintptr_t)high << 32 | low, where, argument);
+    }
+}
+
+// For memory that is surely readable. It reads whole granules, and so never crosses into another page.
+ALWAYS_INLINE void scan_readable(const struct scan_filter *filter, struct range range, scan_found *found,
+                                 void *argument) {
+    uintptr_t at = ROUND_DOWN(range.start, GRANULE);
+    uint64_t wanted = ~0UL << (range.start - at + POINTER_BYTES - 1);
+    for (uint64_t carry = 0; at < range.end; at += SCAN_STEP, wanted = ~0UL) {
+        size_t length = MIN(range.end - at, SCAN_STEP);
+        uint64_t fourth = 0;
+        uint64_t fifth = 0;
+        for (size_t i = 0; i < length; i += GRANULE) {
+            __m128i bytes = _mm_load_si128((const __m128i *)(at + i));
+            fourth |= scan_matches(filter, 0, bytes) << i;
+            fifth |= scan_matches(filter, 1, bytes) << i;
+        }
+        scan_report(at, fifth & (fourth << 1 | carry) & wanted & ~0UL >> (SCAN_STEP - length), found,
+                    argument);
+        carry = fourth >> 63;
+    }
+}
+
+// For any range, under os/fault.h: pages that fault are skipped. A candidate may be reported twice.
+void scan_range(struct range range, scan_found *found, void *argument);

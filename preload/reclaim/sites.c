@@ -1,0 +1,38 @@
+#include "reclaim/sites.h"
+
+#include "heap/tally.h"
+#include "os/memory.h"
+
+_Atomic uint64_t *leaking_sites;
+_Atomic size_t exempt_site_count;
+struct leaks_stats reclaim_stats;
+
+bool reclaim_sites_track_leaks(void) {
+    leaking_sites = memory_map((1U << STACK_ID_BITS) / 8);
+    return leaking_sites != NULL;
+}
+
+void reclaim_site_leaks(stack_id site) {
+    if (leaking_sites && !reclaim_site_is_leaking(site)) leaking_sites[site / 64] |= 1UL << site % 64;
+}
+
+void reclaim_site_exempt(stack_id site) {
+    struct tally *tally = tally_open(site);
+    exempt_site_count += !tally->exempt;
+    tally->exempt = true;
+    tally_close();
+}
+
+void reclaim_count(struct reclaim_counter *counter, stack_id site, size_t bytes) {
+    if (site != counter->site) reclaim_count_finish(counter);
+    counter->site = site;
+    amount_add(&counter->amount, 1, bytes);
+}
+
+void reclaim_count_finish(struct reclaim_counter *counter) {
+    if (!counter->amount.blocks) return;
+    amount_add(&tally_open(counter->site)->reclaimed, counter->amount.blocks, counter->amount.bytes);
+    tally_close();
+    amount_add(&reclaim_stats.reclaimed, counter->amount.blocks, counter->amount.bytes);
+    counter->amount = (struct leaks_amount){0};
+}

@@ -1,0 +1,26 @@
+#include "roots/root_words.h"
+
+#include "mark/scan.h"
+
+struct source {
+    struct root_words *words;
+    enum leaks_root_kind kind;
+    uint64_t place;
+};
+
+void root_words_add(struct root_words *words, uintptr_t word, enum leaks_root_kind kind, uint64_t place) {
+    word &= (1UL << 8 * POINTER_BYTES) - 1;
+    if (heap_contains(word))
+        words->failed |= !VECTOR_PUSH(&words->list, (struct root_word){word, kind, place});
+}
+
+static void add_found(uintptr_t word, uintptr_t where, void *argument) {
+    (void)where;
+    const struct source *source = argument;
+    root_words_add(source->words, word, source->kind, source->place);
+}
+
+void root_words_add_range(struct root_words *words, struct range range, enum leaks_root_kind kind,
+                          uint64_t place) {
+    scan_range(range, add_found, &(struct source){words, kind, place});
+}

@@ -1,0 +1,33 @@
+// Everything outside the heap that can keep a block, and marking from it.
+//
+// Roots are all memory that the program could have written, less the heap, the library's own state and the
+// dead parts of stacks; and the words that only registers or the kernel hold.
+#pragma once
+
+#include "mark/marker.h"
+#include "roots/thread_roots.h"
+
+// All zeros to begin with.
+struct roots {
+    struct mappings mappings;
+    struct root_words words;
+    struct thread_roots threads;
+    uint32_t gaps; // enum leaks_gap
+
+    bool marking_began;
+    struct touched_pages touched;
+    struct marker *marker;
+    size_t bytes_scanned;
+};
+
+// In a stopped world: takes what a snapshot would not have. Returns 0 or -errno.
+long roots_capture(struct roots *roots, const struct world *world);
+
+// In the same stop, or in a snapshot of it, under os/fault.h. False if the marks are incomplete.
+bool roots_mark(struct roots *roots, unsigned cores);
+
+// Calls visit() with each part of the private mappings that is a root. After roots_mark().
+void roots_each_range(struct roots *roots, void (*visit)(struct range range, void *argument), void *argument);
+
+// Before the world resumes.
+void roots_free(struct roots *roots);

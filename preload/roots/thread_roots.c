@@ -1,0 +1,134 @@
+#include "roots/thread_roots.h"
+
+#include <sys/mman.h>
+
+// Static TLS lies below the control block, and thread keys in it. This only serves to name a root.
+enum { TLS_BYTES_USUAL = 16 << 10, CONTROL_BYTES_USUAL = PAGE_BYTES, START_FRAME_BYTES = 64 };
+
+static void add_registers(struct root_words *words, const struct stopped_thread *thread) {
+    if (thread->context) {
+        struct range ranges[CONTEXT_RANGES_MAX];
+        int count = context_register_ranges(thread->context, ranges);
+        for (int i = 0; i < count; i++) root_words_add_range(words, ranges[i], LEAKS_ROOT_STACK, thread->tid);
+    } else if (thread->frame) {
+        // The registers are on the stack, which may itself be a block.
+        root_words_add(words, (uintptr_t)thread->frame, LEAKS_ROOT_STACK, thread->tid);
+    } else {
+        for (int i = 0; i < ARGUMENT_REGISTERS; i++)
+            root_words_add(words, thread->call.arguments[i], LEAKS_ROOT_STACK, thread->tid);
+        root_words_add(words, thread->call.sp, LEAKS_ROOT_STACK, thread->tid);
+    }
+    root_words_add(words, thread->control, LEAKS_ROOT_TLS, thread->tid);
+}
+
+// Empty if the bounds are not known.
+static struct range bounds_of(const struct thread_stack *stack, const struct mappings *mappings) {
+    const struct mapping *mapping = mappings_find(mappings, stack->range.end - 1);
+    if (!mapping || !(mapping->protection & PROT_READ)) return (struct range){0};
+    bool is_main = stack->range.end != stack->control;
+    const struct mapping *below = mappings_find(mappings, mapping->range.start - 1);
+    bool guarded = below && !below->protection;
+    return stack->range.start || is_main || guarded ? range_clip(stack->range, mapping->range)
+                                                    : (struct range){0};
+}
+
+static struct live_stack describe(const struct stopped_thread *thread, const struct mappings *mappings) {
+    struct live_stack live = {.tid = (uint32_t)thread->tid, .control = thread->control};
+    const struct thread_stack *stack = table_find(&thread_stacks, thread->control);
+    if (!stack || (uint64_t)stack->tid != thread->tid) return live;
+    live.range = bounds_of(stack, mappings);
+    live.entry_sp = stack->entry_sp ? stack->entry_sp : live.range.end - START_FRAME_BYTES;
+    const struct call_frame *frame = thread->frame;
+    const ucontext_t *context = thread->context;
+    if (frame)
+        live.origin =
+            (struct stack_origin){frame->return_address, (uintptr_t)&frame->stack_argument, frame->bp};
+    if (context)
+        live.origin = (struct stack_origin){context_pc(context), context_sp(context), context_bp(context)};
+    live.interrupted = context != NULL;
+    return live;
+}
+
+// The stack may have been unmapped since, and the addresses given to something else.
+static bool still_has_control_block(const struct thread_stack *stack, const struct mappings *mappings) {
+    const struct mapping *mapping = mappings_find(mappings, stack->control);
+    if (!mapping || mapping->kind != MAPPING_ANONYMOUS || !(mapping->protection & PROT_READ)) return false;
+    const struct thread_control *control = (const struct thread_control *)stack->control;
+    return control->self == stack->control && control->self_again == stack->control;
+}
+
+static bool add_ended_thread(struct thread_roots *roots, struct root_words *words,
+                             const struct thread_stack *stack, const struct mappings *mappings) {
+    if (!still_has_control_block(stack, mappings)) return true;
+    root_words_add(words, (uintptr_t)stack->result, LEAKS_ROOT_TLS, (uint64_t)stack->tid);
+    struct range dead = bounds_of(stack, mappings);
+    if (stack->owned_by_libc) {
+        dead.end = ROUND_UP(stack->control + 1, PAGE_BYTES);
+        if (!VECTOR_PUSH(&roots->dead_tables, ((const struct thread_control *)stack->control)->dtv))
+            return false;
+    } else if (stack->range.start) {
+        return true; // the program's own memory, which it may use for anything now
+    } else if (stack->entry_sp) {
+        dead.end = stack->entry_sp; // above lie the arguments and the environment
+    }
+    return !dead.start || VECTOR_PUSH(&roots->dead, dead);
+}
+
+bool thread_roots_capture(struct thread_roots *roots, struct root_words *words, const struct world *world,
+                          const struct mappings *mappings) {
+    struct table live_controls = TABLE_OF(uint64_t);
+    bool complete = true;
+    bool all_known = true;
+    VECTOR_EACH (thread, &world->threads) {
+        if (thread->gone) continue;
+        add_registers(words, thread);
+        all_known &= thread->control != 0;
+        complete &= VECTOR_PUSH(&roots->stacks, describe(thread, mappings));
+        if (thread->control && thread_stacks.count > 1)
+            complete &= table_insert(&live_controls, thread->control) != NULL;
+    }
+    TABLE_EACH (const struct thread_stack, stack, &thread_stacks) {
+        const struct stopped_thread *owner = world_find(world, (uint64_t)stack->tid);
+        if (complete && all_known && (!owner || owner->gone) && !table_find(&live_controls, stack->control))
+            complete = add_ended_thread(roots, words, stack, mappings);
+        else
+            root_words_add(words, (uintptr_t)stack->result, LEAKS_ROOT_TLS, (uint64_t)stack->tid);
+    }
+    for (const struct thread *record = threads; record; record = record->next)
+        root_words_add(words, (uintptr_t)record->argument, LEAKS_ROOT_STACK, (uint64_t)record->tid);
+    table_free(&live_controls);
+    return complete;
+}
+
+// A coroutine's or a signal handler's stack may be an array on the thread's own, with suspended frames
+// below it. So the stack pointer is believed only if unwinding leads from there to the thread's start.
+bool thread_roots_trim(struct thread_roots *roots) {
+    VECTOR_EACH (stack, &roots->stacks) {
+        uintptr_t sp = stack->origin.sp;
+        if (!range_contains(stack->range, sp)) continue;
+        if (sp < stack->entry_sp &&
+            stack_outermost(stack->origin, stack->interrupted, stack->range.end) < stack->entry_sp)
+            continue;
+        sp -= stack->interrupted ? RED_ZONE_BYTES : offsetof(struct call_frame, stack_argument);
+        if (!VECTOR_PUSH(&roots->dead, (struct range){stack->range.start, sp})) return false;
+    }
+    return true;
+}
+
+bool thread_roots_locate(const struct thread_roots *roots, uintptr_t address, struct leaks_root *root) {
+    VECTOR_EACH (stack, &roots->stacks) {
+        struct range tls = {stack->control - TLS_BYTES_USUAL, stack->control + CONTROL_BYTES_USUAL};
+        bool in_frames = stack->range.start && address >= stack->range.start && address < stack->entry_sp;
+        if (!in_frames && !range_contains(tls, address) && !range_contains(stack->range, address)) continue;
+        root->kind = !in_frames && range_contains(tls, address) ? LEAKS_ROOT_TLS : LEAKS_ROOT_STACK;
+        root->place = stack->tid;
+        return true;
+    }
+    return false;
+}
+
+void thread_roots_free(struct thread_roots *roots) {
+    VECTOR_FREE(&roots->stacks);
+    VECTOR_FREE(&roots->dead);
+    VECTOR_FREE(&roots->dead_tables);
+}

@@ -1,0 +1,188 @@
+#include "threads/thread.h"
+
+#include "os/lock.h"
+#include "os/syscall.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+enum { SPARES_TRIED = 4, CONTROL_BLOCK_BYTES_MAX = 2 * PAGE_BYTES };
+#define MAIN_STACK_BYTES_MAX (64UL << 20)
+
+extern void *main_stack_top __asm__("__libc_stack_end");
+
+THREAD_LOCAL struct thread *thread_current;
+struct thread *threads;
+struct table thread_stacks = {.record_size = sizeof(struct thread_stack)};
+
+static struct lock lock;
+// A queue of records whose threads have ended, or may have.
+static struct thread *first_spare, *last_spare;
+
+static void add_spare(struct thread *thread) {
+    thread->is_spare = true;
+    thread->next_spare = NULL;
+    *(first_spare ? &last_spare->next_spare : &first_spare) = thread;
+    last_spare = thread;
+}
+
+static struct thread *take_spare(void) {
+    for (int tries = 0; first_spare && tries < SPARES_TRIED; tries++) {
+        struct thread *thread = first_spare;
+        first_spare = thread->next_spare;
+        long pid = SYSCALL(getpid);
+        if (!thread->tid || SYSCALL(tgkill, pid, thread->tid, 0) == -ESRCH) return thread;
+        add_spare(thread);
+    }
+    return NULL;
+}
+
+// Takes the lock itself, since a stack cache is made with none held.
+static struct thread *take_record(void) {
+    lock_acquire(&lock);
+    struct thread *thread = take_spare();
+    if (thread) {
+        struct thread *next = thread->next;
+        struct stack_cache *stacks = thread->stacks;
+        __builtin_memset(thread, 0, offsetof(struct thread, cache));
+        thread->next = next;
+        thread->stacks = stacks;
+    }
+    lock_release(&lock);
+    if (thread) return thread;
+
+    thread = memory_map(sizeof *thread);
+    if (thread) thread->stacks = stack_cache_create();
+    if (!thread || !thread->stacks) {
+        memory_unmap(thread);
+        return NULL;
+    }
+    lock_acquire(&lock);
+    if (!threads) size_classes_init();
+    thread->next = threads;
+    threads = thread;
+    lock_release(&lock);
+    return thread;
+}
+
+static void attach(struct thread *thread, struct thread_stack stack, struct range readable) {
+    // A signal handler that ran first may have had another record adopted, which is then left to lapse.
+    if (thread_current) thread_current->tid = 0;
+    thread->tid = stack.tid = (int)SYSCALL(gettid);
+    thread->control = stack.control = thread_pointer();
+    struct thread_stack *record = table_insert(&thread_stacks, stack.control);
+    if (record) *record = stack;
+    stack_cache_adopt(thread->stacks, readable.start, readable.end);
+    thread_current = thread;
+}
+
+static struct range main_stack(void) {
+    struct rlimit limit = {0};
+    SYSCALL(getrlimit, RLIMIT_STACK, &limit);
+    uintptr_t top = ROUND_UP((uintptr_t)main_stack_top, PAGE_BYTES);
+    return (struct range){top - MIN(limit.rlim_cur, MAIN_STACK_BYTES_MAX), top};
+}
+
+struct thread *thread_adopt(void) {
+    bool is_main = !threads && SYSCALL(gettid) == SYSCALL(getpid);
+    struct thread *thread = thread_current ? NULL : take_record();
+    if (!thread) return thread_current;
+    lock_acquire(&lock);
+    if (is_main) {
+        attach(thread, (struct thread_stack){.range = {0, (uintptr_t)main_stack_top}}, main_stack());
+    } else {
+        attach(thread, (struct thread_stack){.range = {0, thread_pointer()}}, (struct range){0});
+        add_spare(thread);
+    }
+    lock_release(&lock);
+    return thread;
+}
+
+struct thread *thread_prepare(void *(*routine)(void *), void *argument) {
+    struct thread *thread = take_record();
+    if (thread) {
+        thread->routine = routine;
+        thread->argument = argument;
+    }
+    return thread;
+}
+
+void thread_discard(struct thread *thread) {
+    lock_acquire(&lock);
+    thread->argument = NULL;
+    add_spare(thread);
+    lock_release(&lock);
+}
+
+void thread_begin(struct thread *thread, uintptr_t entry_sp) {
+    struct thread_stack stack = {.range = thread->given_stack, .entry_sp = entry_sp};
+    if (!range_contains(stack.range, entry_sp)) {
+        // The control block lies at the top of a stack that is at least as large as was asked for.
+        uintptr_t top = thread_pointer();
+        stack.range = (struct range){MIN(top + CONTROL_BLOCK_BYTES_MAX - thread->stack_bytes, entry_sp), top};
+        stack.owned_by_libc = true;
+    }
+    lock_acquire(&lock);
+
+    attach(thread, stack, stack.range);
+    lock_release(&lock);
+}
+
+void thread_note_main_entry(uintptr_t entry_sp) {
+    lock_acquire(&lock);
+    struct thread_stack *stack = table_find(&thread_stacks, thread_pointer());
+    if (stack) stack->entry_sp = entry_sp;
+    lock_release(&lock);
+}
+
+void thread_end(void *result) {
+    struct thread *thread = thread_current;
+    if (!thread) return;
+    heap_cache_flush(&thread->cache);
+    lock_acquire(&lock);
+    struct thread_stack *stack = table_find(&thread_stacks, thread->control);
+    if (stack) stack->ended = true;
+    if (!thread->is_spare) add_spare(thread);
+    if (stack && result) stack->result = result;
+    lock_release(&lock);
+}
+
+void thread_release_result(uintptr_t control, const void *result) {
+    lock_acquire(&lock);
+    // After a join the stack may belong to another thread already, whose result is another.
+    struct thread_stack *stack = table_find(&thread_stacks, control);
+    if (stack && (!result || stack->result == result)) stack->result = NULL;
+    lock_release(&lock);
+}
+
+void thread_note_cancelled(uintptr_t control) {
+    lock_acquire(&lock);
+    for (struct thread *thread = threads; thread; thread = thread->next)
+        if (thread->control == control) thread->cancelled = true;
+    lock_release(&lock);
+}
+
+void threads_lock(void) {
+    lock_acquire(&lock);
+}
+
+void threads_unlock(void) {
+    lock_release(&lock);
+}
+
+void threads_forget_others(void) {
+    first_spare = NULL;
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        if (thread == thread_current) continue;
+        heap_cache_abandon(&thread->cache);
+        thread->tid = 0;
+        thread->argument = NULL;
+        add_spare(thread);
+    }
+    if (!thread_current) return;
+    thread_current->is_spare = false;
+    thread_current->state = THREAD_RUNNING;
+    thread_current->tid = (int)SYSCALL(gettid);
+    struct thread_stack *stack = table_find(&thread_stacks, thread_current->control);
+    if (stack) stack->tid = thread_current->tid;
+}
