@@ -49,16 +49,17 @@ void guard_retire(void *start, size_t size) {
     SYSCALL(madvise, start, size, MADV_DONTNEED);
 }
 
-#define IN_REGISTER __attribute__((unused))
-__attribute__((naked, noinline)) static void
-call_on_stack(IN_REGISTER void *argument, IN_REGISTER void (*work)(void *), IN_REGISTER uintptr_t top) {
-    __asm__("push %rbp; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %rbp, 0\n"
-            "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
-            "mov %rdx, %rsp\n"
-            "call *%rsi\n"
-            "leave; .cfi_def_cfa %rsp, 8; .cfi_restore %rbp\n"
-            "ret");
-}
+HIDDEN void guard_call_on_stack(void *argument, void (*work)(void *), uintptr_t top);
+__asm__(".pushsection .text\n"
+        ".globl guard_call_on_stack; .hidden guard_call_on_stack; .type guard_call_on_stack, @function\n"
+        "guard_call_on_stack: .cfi_startproc\n"
+        "push %rbp; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %rbp, 0\n"
+        "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
+        "mov %rdx, %rsp\n"
+        "call *%rsi\n"
+        "leave; .cfi_def_cfa %rsp, 8; .cfi_restore %rbp\n"
+        "ret; .cfi_endproc\n"
+        ".popsection");
 
 bool guard_is_aside(void) {
     uintptr_t start = side_stack;
@@ -75,9 +76,7 @@ bool guard_run_aside(void (*work)(void *), void *argument) {
     // If we came from the alternate signal stack, the kernel would now take it for unused and overwrite it.
     uint64_t blocked = signals_block(UINT64_MAX);
     int saved_errno = errno;
-    // Hidden from the optimiser, which cannot see what the assembly calls.
-    void (*volatile call)(void *, void (*)(void *), uintptr_t) = call_on_stack;
-    call(argument, work, side_stack + SIDE_STACK_BYTES);
+    guard_call_on_stack(argument, work, side_stack + SIDE_STACK_BYTES);
     errno = saved_errno;
     signals_set_mask(blocked);
     return true;

@@ -84,7 +84,8 @@ struct leaks_module image_identity(const struct image *image) {
     for (size_t i = 0; i < image->segment_count; i++) {
         const ElfW(Phdr) *segment = &image->segments[i];
         struct range notes = range_of(image, segment);
-        if (segment->p_type == PT_NOTE && notes.end <= image_segment_at(image, notes.start).end)
+        if (segment->p_type == PT_NOTE && notes.start &&
+            notes.end <= image_segment_at(image, notes.start).end)
             find_build_id(notes, segment->p_align == 8 ? 8 : 4, &identity);
     }
     return identity;

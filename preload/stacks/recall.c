@@ -37,7 +37,7 @@ static uint64_t encode(struct walk_read read, uintptr_t sp) {
 }
 
 // Writes the reads from `first` on, up to and including the next one of the bp register.
-static void add_list(struct recall *recall, uint16_t *slot, struct recall_list header,
+static void add_list(struct recall *recall, uint16_t *slot, uint64_t key, stack_id id,
                      const struct walk *walk, size_t first, struct stack_origin origin) {
     struct recall_list *list = list_at(recall, recall->word_count);
     size_t count = 0;
@@ -47,8 +47,7 @@ static void add_list(struct recall *recall, uint16_t *slot, struct recall_list h
     }
     // Padding compares the first return address, which holds.
     while (!count || count % RECALL_GROUP) list->checks[count++] = origin.pc << 16;
-    header.count = (uint16_t)count;
-    *list = header;
+    *list = (struct recall_list){.key = key, .sp = origin.sp, .id = id, .count = (uint16_t)count};
     *slot = (uint16_t)recall->word_count;
     recall->word_count += (uint32_t)(HEADER_WORDS + count);
     recall->list_count++;
@@ -65,7 +64,7 @@ void recall_add(struct recall *recall, stack_id id, enum leaks_allocator allocat
     uint64_t key = origin.pc << 16 | allocator;
     uint16_t *slot = recall_slot(recall, key, origin.sp);
     if (!*slot || list_at(recall, *slot)->branches == BRANCHES_MAX + REFUSALS_MAX)
-        add_list(recall, slot, (struct recall_list){.key = key, .sp = origin.sp, .id = id}, walk, 0, origin);
+        add_list(recall, slot, key, id, walk, 0, origin);
     struct recall_list *first = list_at(recall, *slot);
     for (size_t matched = 0;;) {
         const struct recall_list *list = list_at(recall, *slot);
@@ -77,8 +76,7 @@ void recall_add(struct recall *recall, stack_id id, enum leaks_allocator allocat
         slot = recall_slot(recall, key, origin.sp);
         if (*slot) continue;
         if (first->branches++ >= BRANCHES_MAX) return;
-        add_list(recall, slot, (struct recall_list){.key = key, .sp = origin.sp, .id = id}, walk, matched,
-                 origin);
+        add_list(recall, slot, key, id, walk, matched, origin);
     }
 }
 

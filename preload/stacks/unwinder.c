@@ -28,8 +28,7 @@ enum { READS_PER_STEP = 1 << 22 };
 struct target {
     struct stack_origin registers;
     struct reach *reach; // NULL if the registers are made up
-    struct image image;  // of the frame that is being left
-    struct range tables; // the segment that was read last
+    struct range tables; // the segment that has those of the frame that is being left
     bool has_tables;
     unsigned reads_left;
 };
@@ -47,6 +46,7 @@ enum { ENCODING_SIZE = 7, ENCODING_4_BYTES = 3, ENCODING_INDEX_RELATIVE = 0x3b }
 
 // With learning, each pc comes once. A walk repeats them, and has libunwind cache them.
 static unw_addr_space_t learning_space, walking_space;
+static struct reach module_reach;
 
 static const struct frame_index *find_index(const struct image *image) {
     struct range range = image_segment(image, PT_GNU_EH_FRAME);
@@ -63,12 +63,10 @@ static const struct frame_index *find_index(const struct image *image) {
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info, int need_unwind_info,
                           void *argument) {
     struct target *target = argument;
-    if (!image_find(ip, &target->image)) {
-        target->image.segment_count = 0;
-        return -UNW_EINVALIDIP;
-    }
-    const struct frame_index *index = find_index(&target->image);
+    struct image image;
+    const struct frame_index *index = image_find(ip, &image) ? find_index(&image) : NULL;
     if (!index) return -UNW_EINVALIDIP;
+    target->tables = image_segment_at(&image, (uintptr_t)index);
     // libunwind would search through the accessors, a byte at a time. It is given just the right entry.
     size_t first = 0;
     for (size_t count = index->count; count > 1; count -= count / 2)
@@ -80,12 +78,12 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     return target->has_tables ? 0 : -UNW_EINVALIDIP;
 }
 
-static bool is_in_tables(struct target *target, uintptr_t address) {
-    if (range_contains(target->tables, address)) return true;
-    struct range segment = image_segment_at(&target->image, address);
-    if (!segment.end) segment = image_segment_at(&target->image, address + sizeof address - 1);
-    if (segment.end) target->tables = segment;
-    return segment.end != 0;
+// Tables also point outside their segment, and a cached step reads those of any module.
+static bool may_read(const struct target *target, uintptr_t address) {
+    struct image image;
+    return range_contains(target->tables, address) ||
+           (target->reach && reach_allows(target->reach, target->registers.sp, address)) ||
+           (image_find(address, &image) && reach_allows(&module_reach, 0, address));
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
@@ -98,12 +96,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         *value = address + FAKE_LOADED;
         return 0;
     }
-    if (address % sizeof address) return -UNW_EINVAL;
-    // A cached step may evaluate an expression in a module that find_procedure() was not asked about.
-    if (!is_in_tables(target, address) &&
-        !(target->reach && (reach_allows(target->reach, target->registers.sp, address) ||
-                            (image_find(address, &target->image) && is_in_tables(target, address)))))
-        return -UNW_EINVAL;
+    if (address % sizeof address || !may_read(target, address)) return -UNW_EINVAL;
     *value = *(const unw_word_t *)address;
     return 0;
 }
@@ -179,7 +172,7 @@ static bool start(unw_cursor_t *cursor, unw_addr_space_t *space, struct target *
                                      .access_mem = access_memory,
                                      .access_reg = access_register};
         if (!redirect_imports() || !(*space = unw_create_addr_space(&accessors, 0))) return false;
-        if (target->reach) unw_set_caching_policy(*space, UNW_CACHE_GLOBAL);
+        if (space == &walking_space) unw_set_caching_policy(*space, UNW_CACHE_GLOBAL);
     }
     target->reads_left = READS_PER_STEP;
     return unw_init_remote(cursor, *space, target) == 0;
@@ -252,5 +245,6 @@ void unwinder_walk(struct stack_origin origin, struct reach *reach,
 }
 
 void unwinder_forget(void) {
+    module_reach = (struct reach){0};
     if (walking_space) unw_flush_cache(walking_space, 0, 0);
 }
