@@ -24,7 +24,7 @@ enum {
 
 _Atomic size_t collector_wake_at = SIZE_MAX;
 
-// Threads that allocate while a cycle is under way are slowed from the first, and wait from the second.
+// A thread that allocates is slowed from the first of these sizes, and waits from the second.
 static _Atomic size_t slow_at = SIZE_MAX, wait_at = SIZE_MAX;
 static _Atomic unsigned holds;
 
@@ -61,7 +61,8 @@ static void become_idle(struct pacing_input input) {
     not_before = clock_now() + options.cycle_every_ms * MILLISECOND;
     void *resized = memory_resize(reserve, RESERVE_BYTES + page_map.bytes / 32);
     if (resized) reserve = resized;
-    slow_at = wait_at = SIZE_MAX;
+    slow_at = next_at + step / 2;
+    wait_at = next_at + step;
     collector_wake_at = options.cycle_every_ms ? 0 : next_at;
 }
 
@@ -117,8 +118,9 @@ static void begin_cycle(const struct call_frame *frame, bool in_place) {
     cycle.spilled_before = reclaim_stats.spilled_bytes;
     cycle.sweep.spill = options.reclaim == LEAKS_RECLAIM_SPILL ? &cycle.spill : NULL;
     pause_world((struct caller){.frame = frame}, mark, NULL);
-    slow_at = cycle.heap_bytes + step + step / 2;
-    wait_at = slow_at + step / 2;
+    // One large block may have passed both.
+    slow_at = MAX(slow_at, cycle.heap_bytes + step / 4);
+    wait_at = MAX(wait_at, cycle.heap_bytes + step / 2);
     collector_wake_at = 0;
 }
 

@@ -14,8 +14,8 @@
 // Garbage lasts for two steps. A program that has shown none gets longer ones.
 size_t pacing_step(const struct pacing_input *input) {
     size_t work = input->retained_bytes + input->root_bytes;
-    size_t step = MAX(16 * MIB, work / 6);
-    if (input->unreachable_bytes < step / 8) step = MAX(32 * MIB, MIN(work, 48 * MIB + work / 4));
+    size_t step = MAX(12 * MIB, work / 6);
+    if (input->unreachable_bytes < step / 8) step = MAX(24 * MIB, MIN(work, 48 * MIB + work / 4));
     return MAX(MIN(step, input->headroom / 6), MIB);
 }
 
