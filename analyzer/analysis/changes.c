@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { TWINS_TRIED = 64 };
+
 struct comparison {
     enum memory_kind kind;
     GHashTable *by_stack; // const struct stack * -> struct change *
@@ -69,7 +71,8 @@ static void file_change(struct changes *changes, struct change change) {
     g_array_append_val(changes->list, change);
 }
 
-static void file_by_id(struct changes *changes, GHashTable *by_stack) {
+static GArray *merge_by_id(GHashTable *by_stack) {
+    GArray *merged = g_array_new(false, false, sizeof(struct change));
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     GHashTableIter iterator;
     gpointer change = NULL;
@@ -85,7 +88,64 @@ static void file_by_id(struct changes *changes, GHashTable *by_stack) {
             amount_add(&sum.before, next->before);
             amount_add(&sum.after, next->after);
         }
-        file_change(changes, sum);
+        g_array_append_val(merged, sum);
+    }
+    return merged;
+}
+
+// Whether the functions of one stack are those of the other with some left out.
+static bool differ_by_hidden_calls(const struct stack *a, const struct stack *b) {
+    const struct stack *shorter = a->shown <= b->shown ? a : b;
+    const struct stack *longer = shorter == a ? b : a;
+    uint32_t matched = 0;
+    for (uint32_t i = 0; i < longer->shown && matched < shorter->shown; i++)
+        matched += g_strcmp0(longer->frames[i]->function, shorter->frames[matched]->function) == 0;
+    return matched == shorter->shown;
+}
+
+// NULL unless only one of the results has this id, and its allocating function has a name.
+static char *evidence_of(const struct change *change) {
+    const struct stack *stack = &change->site->stack;
+    if ((change->before.blocks && change->after.blocks) || stack->count == 0) return NULL;
+    struct leaks_amount amount = change->after.blocks ? change->after : change->before;
+    const char *function = stack->frames[stack->own]->function;
+    return function ? g_strdup_printf("%" G_GUINT64_FORMAT " %s", amount.bytes / amount.blocks, function)
+                    : NULL;
+}
+
+static void adopt_twin(struct change *appeared, GPtrArray *gone) {
+    const struct stack *stack = &appeared->site->stack;
+    for (guint i = 0; i < MIN(gone->len, TWINS_TRIED); i++) {
+        struct change *twin = g_ptr_array_index(gone, i);
+        const struct stack *old = &twin->site->stack;
+        bool is_rebuilt =
+            strcmp(stack->frames[stack->own]->module->build_id, old->frames[old->own]->module->build_id) != 0;
+        if (!is_rebuilt || !differ_by_hidden_calls(stack, old)) continue;
+        appeared->before = twin->before;
+        twin->before = (struct leaks_amount){0};
+        g_ptr_array_remove_index_fast(gone, i);
+        return;
+    }
+}
+
+// An optimiser can drop a function from a stack without a trace, which changes the id. What then seems to
+// go away in one build and to appear in the other, with blocks of the same size, is one site.
+static void pair_across_builds(GArray *merged) {
+    g_autoptr(GHashTable) gone_by_evidence =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < merged->len; i++) {
+        struct change *change = &g_array_index(merged, struct change, i);
+        g_autofree char *evidence = change->before.blocks ? evidence_of(change) : NULL;
+        if (!evidence) continue;
+        if (!g_hash_table_contains(gone_by_evidence, evidence))
+            g_hash_table_insert(gone_by_evidence, g_strdup(evidence), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(gone_by_evidence, evidence), change);
+    }
+    for (guint i = 0; i < merged->len; i++) {
+        struct change *change = &g_array_index(merged, struct change, i);
+        g_autofree char *evidence = change->after.blocks ? evidence_of(change) : NULL;
+        GPtrArray *gone = evidence ? g_hash_table_lookup(gone_by_evidence, evidence) : NULL;
+        if (gone) adopt_twin(change, gone);
     }
 }
 
@@ -107,7 +167,10 @@ struct changes changes_find(const struct result *before, const struct result *af
         struct comparison comparison = {kind, by_stack};
         add_result(&comparison, before, false);
         add_result(&comparison, after, true);
-        file_by_id(&changes, by_stack);
+        g_autoptr(GArray) merged = merge_by_id(by_stack);
+        pair_across_builds(merged);
+        for (guint i = 0; i < merged->len; i++)
+            file_change(&changes, g_array_index(merged, struct change, i));
     }
     g_array_sort(changes.list, compare_for_reading);
     return changes;

@@ -2,9 +2,12 @@
 // a depth-first search: the top vertex is 1, and 0 means none.
 #include "analysis/dominators.h"
 
-#include <glib.h>
+#include "read/progress.h"
 
-enum { TOP = 1, PREFETCH_DISTANCE = 16 };
+#include <glib.h>
+#include <string.h>
+
+enum { TOP = 1, BATCH_SIZE = 256, HOPS_FETCHED = 8, PROGRESS_INTERVAL = 1 << 16 };
 
 struct spanning_tree {
     uint32_t count;
@@ -20,7 +23,7 @@ static struct spanning_tree search_depth_first(const struct heap_graph *graph) {
                                  .vertex = heap_graph_new_array(size),
                                  .parent = heap_graph_new_array(size)};
     g_autofree struct heap_edges *untried = (void *)heap_graph_new_array(size * sizeof *untried / 4);
-    g_autofree uint8_t *seen = g_new0(uint8_t, size / 8 + 1); // unlike `number`, it stays in the cache
+    g_autofree uint8_t *seen = heap_graph_new_marks(graph);
 
     tree.number[heap_graph_top(graph)] = TOP;
     tree.vertex[TOP] = heap_graph_top(graph);
@@ -31,12 +34,12 @@ static struct spanning_tree search_depth_first(const struct heap_graph *graph) {
             continue;
         }
         uint32_t next = *untried[current].begin++;
-        if (seen[next / 8] & 1U << next % 8) continue;
-        seen[next / 8] |= (uint8_t)(1U << next % 8);
+        if (!heap_graph_mark(seen, next)) continue;
         tree.number[next] = ++tree.count;
         tree.vertex[tree.count] = next;
         tree.parent[tree.count] = current;
         current = tree.count;
+        if (current % PROGRESS_INTERVAL == 0) progress_show("Following pointers", current, size);
         untried[current] = heap_graph_edges(graph, next);
     }
     return tree;
@@ -48,30 +51,60 @@ struct predecessors {
     uint32_t *sources;
 };
 
-// Counts the edges into each vertex if `sources` is NULL, and otherwise files them, counting down.
-static void visit_edges(const struct heap_graph *graph, const struct spanning_tree *tree, uint32_t *first,
-                        uint32_t *sources) {
+// Each step for an edge misses the cache and needs the step before it. Taking one step for many edges at a
+// time lets the misses overlap.
+struct edge_batch {
+    uint32_t count;
+    uint32_t source[BATCH_SIZE];
+    uint32_t target[BATCH_SIZE]; // a vertex, then its number, then a place in predecessors.sources
+};
+
+// Counts the edges into each vertex while there are no `sources` yet. Then it files them, counting down.
+static void file_batch(struct edge_batch *batch, const struct spanning_tree *tree,
+                       struct predecessors predecessors) {
+    uint32_t count = batch->count;
+    uint32_t *target = batch->target;
+    batch->count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        target[i] = tree->number[target[i]];
+        __builtin_prefetch(&predecessors.first[target[i]]);
+    }
+    if (!predecessors.sources) {
+        for (uint32_t i = 0; i < count; i++) predecessors.first[target[i]]++;
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        target[i] = --predecessors.first[target[i]];
+        __builtin_prefetch(&predecessors.sources[target[i]]);
+    }
+    for (uint32_t i = 0; i < count; i++) predecessors.sources[target[i]] = batch->source[i];
+}
+
+static void file_edges(const struct heap_graph *graph, const struct spanning_tree *tree,
+                       struct predecessors predecessors) {
+    struct edge_batch batch = {0};
     for (uint32_t vertex = 0; vertex <= heap_graph_top(graph); vertex++) {
-        uint32_t source = tree->number[vertex];
-        if (source == 0) continue;
+        if (vertex % PROGRESS_INTERVAL == 0)
+            progress_show("Reversing pointers", vertex, heap_graph_top(graph));
+        if (tree->number[vertex] == 0) continue;
         struct heap_edges edges = heap_graph_edges(graph, vertex);
         for (const uint32_t *edge = edges.begin; edge < edges.end; edge++) {
-            uint32_t *place = &first[tree->number[*edge]];
-            if (sources)
-                sources[--*place] = source;
-            else
-                ++*place;
+            __builtin_prefetch(&tree->number[*edge]);
+            batch.source[batch.count] = tree->number[vertex];
+            batch.target[batch.count++] = *edge;
+            if (batch.count == BATCH_SIZE) file_batch(&batch, tree, predecessors);
         }
     }
+    file_batch(&batch, tree, predecessors);
 }
 
 static struct predecessors find_predecessors(const struct heap_graph *graph,
                                              const struct spanning_tree *tree) {
     uint32_t *first = heap_graph_new_array((size_t)tree->count + 2);
-    visit_edges(graph, tree, first, NULL);
+    file_edges(graph, tree, (struct predecessors){first, NULL});
     for (uint32_t number = TOP; number <= tree->count; number++) first[number + 1] += first[number];
     uint32_t *sources = heap_graph_new_array(first[tree->count + 1]);
-    visit_edges(graph, tree, first, sources);
+    file_edges(graph, tree, (struct predecessors){first, sources});
     return (struct predecessors){first, sources};
 }
 
@@ -96,6 +129,24 @@ static uint32_t least_above(struct link *links, uint32_t number, uint32_t curren
     return least;
 }
 
+// Follows the links above the sources that come next, all in step, so that least_above() finds them cached.
+static void fetch_links(const struct link *links, const uint32_t *sources, uint32_t current) {
+    uint32_t cursors[BATCH_SIZE];
+    uint32_t count = BATCH_SIZE;
+    memcpy(cursors, sources, sizeof cursors);
+    for (uint32_t i = 0; i < count; i++) __builtin_prefetch(&links[cursors[i]]);
+    for (int hop = 0; hop < HOPS_FETCHED; hop++) {
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t ancestor = links[cursors[i]].ancestor;
+            __builtin_prefetch(&links[ancestor]);
+            cursors[kept] = ancestor;
+            kept += ancestor > current;
+        }
+        count = kept;
+    }
+}
+
 // Each semidominator takes the place of an entry of `predecessors.first` that is no longer needed.
 static uint32_t *find_semidominators(const struct spanning_tree *tree, struct predecessors predecessors) {
     g_autofree struct link *links = (void *)heap_graph_new_array(2 * ((size_t)tree->count + 1));
@@ -103,9 +154,11 @@ static uint32_t *find_semidominators(const struct spanning_tree *tree, struct pr
     uint32_t *semidominator = predecessors.first;
     uint32_t at = predecessors.first[tree->count + 1];
     for (uint32_t current = tree->count; current > TOP; current--) {
+        if (current % PROGRESS_INTERVAL == 0)
+            progress_show("Finding dominators", tree->count - current, tree->count);
         uint32_t least = tree->parent[current];
         while (at > predecessors.first[current]) {
-            if (at > PREFETCH_DISTANCE) __builtin_prefetch(&links[sources[at - PREFETCH_DISTANCE]]);
+            if (at % BATCH_SIZE == 0) fetch_links(links, sources + at - BATCH_SIZE, current);
             uint32_t source = sources[--at];
             uint32_t candidate = source <= current ? source : least_above(links, source, current);
             least = MIN(least, candidate);

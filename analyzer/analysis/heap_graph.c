@@ -60,6 +60,10 @@ void heap_graph_clear(struct heap_graph *graph) {
     *graph = (struct heap_graph){0};
 }
 
+uint8_t *heap_graph_new_marks(const struct heap_graph *graph) {
+    return g_new0(uint8_t, heap_graph_top(graph) / 8 + 1);
+}
+
 static void search_from(const struct heap_graph *graph, uint32_t first_root, uint32_t end_root, uint8_t *seen,
                         struct heap_search *search) {
     uint32_t *order = search->order;
@@ -75,8 +79,7 @@ static void search_from(const struct heap_graph *graph, uint32_t first_root, uin
         }
         struct heap_edges edges = heap_graph_edges(graph, order[place]);
         for (const uint32_t *edge = edges.begin; edge < edges.end; edge++) {
-            if (seen[*edge]) continue;
-            seen[*edge] = true;
+            if (!heap_graph_mark(seen, *edge)) continue;
             search->parent[count] = place;
             order[count++] = *edge;
         }
@@ -88,7 +91,7 @@ struct heap_search heap_graph_search(const struct heap_graph *graph, uint32_t pr
     uint32_t vertices = heap_graph_top(graph);
     struct heap_search search = {.order = heap_graph_new_array(vertices),
                                  .parent = heap_graph_new_array(vertices)};
-    g_autofree uint8_t *seen = g_new0(uint8_t, vertices + 1);
+    g_autofree uint8_t *seen = heap_graph_new_marks(graph);
     search_from(graph, 0, preferred_roots, seen, &search);
     search_from(graph, preferred_roots, graph->root_count, seen, &search);
     return search;

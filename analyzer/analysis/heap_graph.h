@@ -53,6 +53,17 @@ static inline struct heap_edges heap_graph_edges(const struct heap_graph *graph,
     return (struct heap_edges){begin, begin + (graph->first_edge[vertex + 1] - first)};
 }
 
+// One bit for each vertex, so that it stays in the cache. Release with g_free().
+uint8_t *heap_graph_new_marks(const struct heap_graph *graph);
+
+// False if the vertex was marked already.
+static inline bool heap_graph_mark(uint8_t *marks, uint32_t vertex) {
+    uint8_t bit = (uint8_t)(1U << vertex % 8);
+    if (marks[vertex / 8] & bit) return false;
+    marks[vertex / 8] |= bit;
+    return true;
+}
+
 // A breadth-first search from the roots: every vertex that it reached, with a shortest path to it.
 struct heap_search {
     uint32_t count;

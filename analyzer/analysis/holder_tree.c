@@ -126,6 +126,18 @@ static void note_link(const struct folding *folding, struct step *step, uint32_t
     step->last_parent = parent;
 }
 
+// `dominator` may be NULL.
+static void fetch_ahead(const struct folding *folding, uint32_t place, const uint32_t *dominator) {
+    const struct heap_search *search = &folding->search;
+    if (search->count - place <= PREFETCH_DISTANCE) return;
+    uint32_t vertex = search->order[place + PREFETCH_DISTANCE];
+    if (vertex >= folding->graph->block_count) return;
+    __builtin_prefetch(&folding->graph->blocks[vertex]);
+    __builtin_prefetch(&folding->step_of[vertex]);
+    __builtin_prefetch(&folding->step_of[search->order[search->parent[place + PREFETCH_DISTANCE]]]);
+    if (dominator) __builtin_prefetch(&dominator[vertex]);
+}
+
 // Files the block at a place of the search under the vertex `holder`, which came before it.
 static struct holder *fold_block(struct folding *folding, uint32_t place, uint32_t holder) {
     uint32_t vertex = folding->search.order[place];
@@ -177,16 +189,27 @@ static struct holder_tree end_folding(struct folding *folding) {
     return tree;
 }
 
-// Any edge from under one root to a block under another shows that the two share it. Edges that are near
-// the roots are tried first, since they tend to lead to the most.
-static void find_sharers(const struct folding *folding) {
-    for (uint32_t place = 0; place < folding->search.count; place++) {
-        uint32_t vertex = folding->search.order[place];
+// Any edge from under one root to a block under another shows that the two share it. The roots' own edges
+// are tried first, and usually settle it.
+static void find_sharers(const struct folding *folding, const uint32_t *dominator) {
+    g_autofree bool *lacks_sharer = g_new0(bool, folding->graph->root_count + 1);
+    uint32_t lacking = 0;
+    for (guint i = 0; i < folding->steps->len; i++) {
+        const struct holder *holder = g_ptr_array_index(folding->steps, i);
+        if (!holder->shared_bytes || lacks_sharer[holder->root]) continue;
+        lacks_sharer[holder->root] = true;
+        lacking++;
+    }
+    for (uint32_t vertex = heap_graph_top(folding->graph); lacking > 0 && vertex-- > 0;) {
+        if (dominator[vertex] == LEAKS_NONE) continue;
         uint32_t root = step_of(folding, vertex)->holder.root;
         struct heap_edges edges = heap_graph_edges(folding->graph, vertex);
         for (const uint32_t *edge = edges.begin; edge < edges.end; edge++) {
-            struct holder *owner = g_ptr_array_index(folding->steps, step_of(folding, *edge)->holder.root);
-            if (owner->root != root && owner->also_from == LEAKS_NONE) owner->also_from = root;
+            uint32_t owner = step_of(folding, *edge)->holder.root;
+            if (owner == root || !lacks_sharer[owner]) continue;
+            ((struct holder *)g_ptr_array_index(folding->steps, owner))->also_from = root;
+            lacks_sharer[owner] = false;
+            lacking--;
         }
     }
 }
@@ -196,14 +219,9 @@ struct holder_tree holder_tree_of_dominators(const struct heap_graph *graph, uin
     g_autofree uint32_t *dominator = dominators_find(graph);
     struct folding folding = begin_folding(graph, preferred_roots, likeness);
     const uint32_t *order = folding.search.order;
-    bool any_shared = false;
     for (uint32_t place = 0; place < folding.search.count; place++) {
         if (place % PROGRESS_INTERVAL == 0) progress_show("Finding holders", place, folding.search.count);
-        if (folding.search.count - place > PREFETCH_DISTANCE) {
-            uint32_t ahead = order[place + PREFETCH_DISTANCE];
-            __builtin_prefetch(&graph->blocks[MIN(ahead, graph->block_count)]);
-            __builtin_prefetch(&dominator[ahead]);
-        }
+        fetch_ahead(&folding, place, dominator);
         uint32_t vertex = order[place];
         if (vertex >= graph->block_count) continue;
 
@@ -213,10 +231,9 @@ struct holder_tree holder_tree_of_dominators(const struct heap_graph *graph, uin
         if (is_disputed || folding.step_of[above] & SHARED) {
             folding.step_of[vertex] |= SHARED;
             holder->shared_bytes += graph->blocks[vertex].size;
-            any_shared = true;
         }
     }
-    if (any_shared) find_sharers(&folding);
+    find_sharers(&folding, dominator);
     return end_folding(&folding);
 }
 
@@ -232,6 +249,7 @@ struct holder_tree holder_tree_of_paths(const struct heap_graph *graph, uint32_t
     }
     for (uint32_t place = 0; place < search->count; place++) {
         if (place % PROGRESS_INTERVAL == 0) progress_show("Finding paths", place, search->count);
+        fetch_ahead(&folding, place, NULL);
         if (!on_path[place] || search->order[place] >= graph->block_count) continue;
         struct holder *holder = fold_block(&folding, place, search->order[search->parent[place]]);
         const struct leaks_node *block = &graph->blocks[search->order[place]];

@@ -31,12 +31,13 @@ static char *origin_key(const struct frame *origin) {
 
 // The first index that was offered with this key, which the table takes over.
 static uint32_t first_with_key(GHashTable *firsts, char *key, uint32_t index) {
-    gpointer first = GUINT_TO_POINTER(index);
-    if (g_hash_table_lookup_extended(firsts, key, NULL, &first))
+    gpointer first = NULL;
+    if (g_hash_table_lookup_extended(firsts, key, NULL, &first)) {
         g_free(key);
-    else
-        g_hash_table_insert(firsts, key, first);
-    return GPOINTER_TO_UINT(first);
+        return GPOINTER_TO_UINT(first);
+    }
+    g_hash_table_insert(firsts, key, GUINT_TO_POINTER(index));
+    return index;
 }
 
 static void find_likeness(struct holdings *holdings) {

@@ -1,0 +1,54 @@
+"""Real servers are checked under load. LEAKSWEEP_CHECKS sets how many times."""
+
+import os
+
+import harness
+import servers
+from daemons import ask, by_function
+
+CHECKS = int(os.environ.get("LEAKSWEEP_CHECKS", 10))
+
+
+class ServerTests:
+    server = None
+    processes = 1
+
+    def test_checks_fail_no_request_and_find_the_planted_leak(self):
+        with self.server(env=servers.planted_environment()) as server, server.load() as load:
+            for _ in range(CHECKS):
+                answered = load.requests
+                result = ask("check", "--children", server.pid)
+                self.assert_status(result, harness.LEAKS_FOUND)
+                self.assertEqual(result.report["summary"]["unchecked"], 0)
+                harness.wait_until(lambda: load.requests > answered or load.failures, "more answers")
+        self.assertEqual(load.failures, [])
+        self.assertEqual(result.report["summary"]["processes"], self.processes)
+        leak = by_function(result.report["leaks"])["plant_lose"]
+        self.assertEqual(leak["bytes"], 777 * leak["blocks"])
+        self.assertIn(self.server.program, {frame["module"].replace("check-rdb", "server") for frame in leak["stack"]})
+
+    def test_watch_names_the_planted_leak_and_the_planted_list_with_its_global(self):
+        with self.server(env=servers.planted_environment()) as server, server.load() as load:
+            result = ask("watch", "--children", "--every=200ms", "--for=2s", server.pid)
+        self.assertEqual(load.failures, [])
+        self.assert_status(result, harness.LEAKS_FOUND)
+        rising = by_function(result.report["rising"])
+        self.assertEqual({name for name in rising if rising[name]["kind"] == "lost"}, {"plant_lose"})
+        self.assertEqual(rising["plant_remember"]["kind"], "reachable")
+        self.assertRegex(rising["plant_remember"]["path"], r"^planted_sessions -> list of [\d,]+ from plant_remember$")
+
+
+@harness.needs("nginx")
+class Nginx(ServerTests, harness.TestCase):
+    server = servers.Nginx
+    processes = 3
+
+
+@harness.needs("memcached")
+class Memcached(ServerTests, harness.TestCase):
+    server = servers.Memcached
+
+
+@harness.needs("redis-server")
+class Redis(ServerTests, harness.TestCase):
+    server = servers.Redis
