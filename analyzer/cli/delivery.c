@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { ENTRIES_ON_A_SCREEN = 100, PRINT_BUFFER_SIZE = 1 << 16 };
@@ -45,6 +47,9 @@ static void render(const struct render_format *format, const struct result *resu
 }
 
 bool delivery_write_files(const struct result *result, const struct options *options, GError **error) {
+    // What only a process's own user may ask for, only that user may read.
+    if (options->command == COMMAND_CHECK || options->command == COMMAND_WATCH) umask(S_IRWXG | S_IRWXO);
+    signal(SIGXFSZ, SIG_IGN); // a failed write, unlike a death, leaves nothing behind
     struct output_file file;
     if (options->output) {
         if (!output_file_open(&file, options->output, error)) return false;

@@ -163,6 +163,7 @@ static bool scan_one(struct recording *recording, struct target *target, const s
     if (!verify_library(target, error)) return false;
     target->excuse = LEAKS_STILL_RUNNING;
     g_autofree char *digits = socket_secret(NUMBER_DIGITS);
+    if (digits[0] == '0') digits[0] = '1'; // so that it reads the same with or without padding
     g_autofree char *name = g_strconcat(CHECK_SOCKET_PREFIX, digits, NULL);
     target->number = g_ascii_strtoull(digits, NULL, 16);
     int listener = listen_beside(target, name);

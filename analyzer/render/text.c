@@ -50,16 +50,48 @@ static void print_caveat(const struct text_report *report, const GArray *hits) {
     text_line(report, STYLE_WARNING, "  this may be no leak, as the scan was incomplete: %s", gaps);
 }
 
+struct origin {
+    char *name;
+    struct leaks_amount amount;
+};
+
+static void origin_free(void *origin) {
+    g_free(((struct origin *)origin)->name);
+    g_free(origin);
+}
+
+static int largest_origin_first(const void *a, const void *b) {
+    uint64_t left = (*(struct origin *const *)a)->amount.bytes;
+    uint64_t right = (*(struct origin *const *)b)->amount.bytes;
+    return (left < right) - (left > right);
+}
+
+// Only one frame of each part is shown, so parts that agree in it are added up.
 static void print_parts(const struct text_report *report, const GArray *parts) {
-    guint shown = at_most(report, parts->len, PARTS_SHOWN);
-    for (guint i = 0; i < shown; i++) {
+    if (parts->len == 0) return;
+    g_autoptr(GPtrArray) origins = g_ptr_array_new_with_free_func(origin_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < parts->len; i++) {
         const struct leak_part *part = &g_array_index(parts, struct leak_part, i);
-        g_autofree char *origin = text_origin(&part->site->stack);
-        text_line(report, STYLE_DIM, "  with %s from %s", words_amount(part->amount).text, origin);
+        g_autofree char *name = text_origin(&part->site->stack);
+        struct origin *origin = g_hash_table_lookup(by_name, name);
+        if (!origin) {
+            origin = g_new0(struct origin, 1);
+            origin->name = g_steal_pointer(&name);
+            g_hash_table_insert(by_name, origin->name, origin);
+            g_ptr_array_add(origins, origin);
+        }
+        amount_add(&origin->amount, part->amount);
     }
-    if (shown < parts->len)
+    g_ptr_array_sort(origins, largest_origin_first);
+    guint shown = at_most(report, origins->len, PARTS_SHOWN);
+    for (guint i = 0; i < shown; i++) {
+        const struct origin *origin = origins->pdata[i];
+        text_line(report, STYLE_DIM, "  with %s from %s", words_amount(origin->amount).text, origin->name);
+    }
+    if (shown < origins->len)
         text_line(report, STYLE_DIM, "  and blocks from %s",
-                  words_count(parts->len - shown, "more site").text);
+                  words_count(origins->len - shown, "more place").text);
 }
 
 static void print_heading(const struct text_report *report, const char *label, enum style style,
