@@ -136,7 +136,7 @@ const struct rule *valgrind_rules_match(struct valgrind_rules *rules, const stru
     static const char *const stand_ins[LEAKS_ALLOCATOR_COUNT] = {
         [LEAKS_BY_REALLOCARRAY] = "realloc",   [LEAKS_BY_POSIX_MEMALIGN] = "memalign",
         [LEAKS_BY_ALIGNED_ALLOC] = "memalign", [LEAKS_BY_VALLOC] = "memalign",
-        [LEAKS_BY_PVALLOC] = "memalign",
+        [LEAKS_BY_PVALLOC] = "memalign",       [LEAKS_BY_REALLOC_NULL] = "malloc",
     };
     rules->target = target;
     rules->first = NULL;

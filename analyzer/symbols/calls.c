@@ -11,7 +11,6 @@ enum { TAIL_CALLS_MAX = 8, SEARCH_FUNCTIONS_MAX = 512 };
 
 struct calls {
     struct symbolizer *symbolizer;
-    struct names *names;
     GHashTable *branches; // a module -> struct branches
     GHashTable *steps;    // struct step_key -> struct call_step
 };
@@ -33,7 +32,6 @@ static gboolean step_key_equal(gconstpointer a, gconstpointer b) {
 struct calls *calls_new(struct symbolizer *symbolizer) {
     struct calls *calls = g_new(struct calls, 1);
     calls->symbolizer = symbolizer;
-    calls->names = names_new();
     calls->branches = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)branches_free);
     calls->steps = g_hash_table_new_full(step_key_hash, step_key_equal, g_free, g_free);
     return calls;
@@ -42,7 +40,6 @@ struct calls *calls_new(struct symbolizer *symbolizer) {
 void calls_free(struct calls *calls) {
     g_hash_table_unref(calls->branches);
     g_hash_table_unref(calls->steps);
-    names_free(calls->names);
     g_free(calls);
 }
 
@@ -69,7 +66,7 @@ static void route_add_place(GPtrArray *route, const struct module *module, uint6
 
 // A function whose inside is not known.
 static void route_add_symbol(GPtrArray *route, struct calls *calls, const char *symbol) {
-    const char *name = plain_name(names_of_symbol(calls->names, symbol).demangled);
+    const char *name = plain_name(symbolizer_demangle(calls->symbolizer, symbol));
     if (name) g_ptr_array_add(route, (void *)name);
     g_ptr_array_add(route, NULL);
 }

@@ -1,0 +1,43 @@
+// Uses the vendor's library, and so has its leak. Each argument adds to that.
+#include "case.h"
+#include "vendor.h"
+
+static void open_session(void) {
+    vendor_open();
+}
+
+static void forget_buffer(void) {
+    ESCAPE(vendor_alloc(56));
+}
+
+static void forget_same_size(void) {
+    ESCAPE(vendor_alloc(40));
+}
+
+static void open_another(void) {
+    vendor_open();
+}
+
+static int given(char **arguments, const char *word) {
+    while (*arguments && strcmp(*arguments, word) != 0) arguments++;
+    return *arguments != NULL;
+}
+
+static void two_calls(int earlier, int later) {
+    if (earlier) ESCAPE(malloc(24));
+    if (later) ESCAPE(malloc(72));
+}
+
+int main(int count, char **arguments) {
+    (void)count;
+    if (!given(arguments, "fixed")) open_session();
+    if (given(arguments, "again")) open_session();
+    if (given(arguments, "buffer")) forget_buffer();
+    if (given(arguments, "same-size")) forget_same_size();
+    if (given(arguments, "callback")) vendor_each(forget_buffer);
+    if (given(arguments, "new-caller")) open_another();
+    two_calls(given(arguments, "earlier"), given(arguments, "later"));
+    if (given(arguments, "crash")) raise(SIGKILL);
+    scrub();
+    return given(arguments, "fail");
+}
