@@ -2,74 +2,93 @@
 //
 // Which word a walk reads next follows from the words that it has read. So a stack is a list of words to
 // compare, found by its first return address and stack pointer. Where a word differs, the place and the word
-// lead to another list, with the rest of another stack: a radix trie. Only its thread changes it.
+// lead to a branch: another list, with the rest of another stack. Only its thread changes the trie.
 #pragma once
 
 #include "stacks/walk.h"
 
-enum {
-    RECALL_SLOT_BITS = 11,
-    RECALL_SLOTS = 1 << RECALL_SLOT_BITS,
-    RECALL_WORDS = 1 << 14,
-    RECALL_GROUP = 4
+enum { RECALL_SLOT_BITS = 11, RECALL_SLOTS = 1 << RECALL_SLOT_BITS, RECALL_WORDS = 1 << 14 };
+
+// A check has the expected word in its top 48 bits. The low 16 have its offset, in words above sp - 8.
+// A list ends with a check that must fail: its offset is 0, and its word has this bit, which no pc has.
+// The rest of that word is the stack's id, or 0 if the stack depends on the bp register from here on.
+static const uint64_t RECALL_END = 1ULL << 47;
+
+struct recall_key {
+    uint64_t word;  // in a first list, the pc and the allocator; in a branch, the word that was found
+    uint64_t where; // in a first list, the sp; in a branch, the list and the offset, with the top bit set
 };
 
-// A check has the expected word in its top 48 bits. The low 16 say where it is, in words above sp - 8.
-// This one always fails, and stands for the bp register.
-enum { RECALL_CHECK_BP = 0 };
-
 struct recall_list {
-    // The first list has the pc and the allocator. A branch has the word that was found and, in the low 16
-    // bits, the place of the check that failed. Places are higher than any allocator.
-    uint64_t key;
-    uintptr_t sp;
-    stack_id id;
-    uint16_t count;    // of checks; a multiple of RECALL_GROUP
-    uint16_t branches; // in the first list: how many the trie has, or has turned away
+    struct recall_key key;
+    stack_id id;       // as in its last check
+    uint32_t branches; // in a first list: how many the trie has, or has turned away
     uint64_t checks[];
 };
 
 struct recall {
-    uint32_t list_count, word_count;
     uint16_t slots[RECALL_SLOTS]; // open addressing; the places of lists in `words`
+    uint32_t list_count, word_count;
     uint64_t words[RECALL_WORDS];
 };
 
-// The slot that has the list, or the empty one where it belongs.
-ALWAYS_INLINE uint16_t *recall_slot(struct recall *recall, uint64_t key, uintptr_t sp) {
-    for (size_t at = (key + sp) * 0x9e3779b97f4a7c15U >> (64 - RECALL_SLOT_BITS);;
-         at = (at + 1) % RECALL_SLOTS) {
-        const struct recall_list *list = (const struct recall_list *)&recall->words[recall->slots[at]];
-        if (LIKELY(list->key == key && list->sp == sp) || !recall->slots[at]) return &recall->slots[at];
+// The check at which a comparison stopped.
+struct recall_stop {
+    uint64_t word;
+    size_t offset;
+};
+
+ALWAYS_INLINE struct recall_key recall_first_key(enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp) {
+    return (struct recall_key){pc << 8 | allocator, sp};
+}
+
+ALWAYS_INLINE struct recall_key recall_branch_key(const struct recall_list *list, size_t offset, uintptr_t sp,
+                                                  uintptr_t bp) {
+    return (struct recall_key){offset ? ((const uintptr_t *)sp - 1)[offset] : bp,
+                               ~((uintptr_t)list << 16 | offset)};
+}
+
+ALWAYS_INLINE size_t recall_first_slot(struct recall_key key) {
+    return (key.word + key.where) * 0x9e3779b97f4a7c15U >> (64 - RECALL_SLOT_BITS);
+}
+
+// An empty slot has a list of zeros.
+ALWAYS_INLINE struct recall_list *recall_list_in(struct recall *recall, size_t slot) {
+    return (struct recall_list *)&recall->words[recall->slots[slot]];
+}
+
+ALWAYS_INLINE bool recall_has_key(const struct recall_list *list, struct recall_key key) {
+    return LIKELY(list->key.word == key.word) && LIKELY(list->key.where == key.where);
+}
+
+// NULL if there is none.
+ALWAYS_INLINE const struct recall_list *recall_find(struct recall *recall, struct recall_key key) {
+    for (size_t slot = recall_first_slot(key);; slot = (slot + 1) % RECALL_SLOTS) {
+        const struct recall_list *list = recall_list_in(recall, slot);
+        if (LIKELY(recall_has_key(list, key))) return list;
+        if (!list->key.where) return NULL;
     }
 }
 
-// The first check that fails, or NULL. It reads no word that a walk would not read.
-ALWAYS_INLINE const uint64_t *recall_compare(const struct recall_list *list, const uintptr_t *stack) {
-    const uint64_t *check = list->checks, *end = check + list->count;
-    do {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < RECALL_GROUP; i++)
-            if (UNLIKELY(stack[(uint16_t)check[i]] != check[i] >> 16)) return &check[i];
-        check += RECALL_GROUP;
-    } while (check != end);
-    return NULL;
-}
-
-// 0 unless the stack is known.
-ALWAYS_INLINE stack_id recall_find(struct recall *recall, enum leaks_allocator allocator, uintptr_t pc,
-                                   uintptr_t sp, uintptr_t bp) {
+// It reads no word that a walk would not read. Branches that are not taken cost little, and leave the
+// processor's history of the program's own branches intact, so the loop is unrolled far.
+ALWAYS_INLINE struct recall_stop recall_compare(const struct recall_list *list, uintptr_t sp) {
+    enum { UNROLLED = 32 };
     const uintptr_t *stack = (const uintptr_t *)sp - 1;
-    for (uint64_t key = pc << 16 | allocator;;) {
-        size_t place = *recall_slot(recall, key, sp);
-        if (UNLIKELY(!place)) return 0;
-        const struct recall_list *list = (const struct recall_list *)&recall->words[place];
-        const uint64_t *failed = recall_compare(list, stack);
-        if (LIKELY(!failed)) return list->id;
-        uintptr_t found = *failed == RECALL_CHECK_BP ? bp : stack[(uint16_t)*failed];
-        if (UNLIKELY(found >> 48)) return 0;
-        key = found << 16 | (uint64_t)(failed - recall->words);
+    for (const uint64_t *checks = list->checks;; checks += UNROLLED) {
+#pragma GCC unroll 32
+        for (size_t i = 0; i < UNROLLED; i++) {
+            struct recall_stop stop = {.word = checks[i]};
+            // From the same in C, gcc makes three instructions.
+            __asm__("movzwl %w0, %k1; shr $16, %0" : "+r"(stop.word), "=r"(stop.offset) : : "cc");
+            if (__builtin_expect_with_probability(stack[stop.offset] != stop.word, 1, 0.02)) return stop;
+        }
     }
+}
+
+// 0 unless the comparison came to the end of a stack.
+ALWAYS_INLINE stack_id recall_result(struct recall_stop stop) {
+    return stop.offset ? 0 : (stack_id)stop.word;
 }
 
 void recall_clear(struct recall *recall);
@@ -81,4 +100,4 @@ void recall_add(struct recall *recall, stack_id id, enum leaks_allocator allocat
                 struct stack_origin origin, const struct walk *walk);
 
 // Keeps its ids through a pruning. Any thread may call it. Returns how many places it looked in.
-size_t recall_keep(const struct recall *recall);
+size_t recall_keep(struct recall *recall);

@@ -19,9 +19,6 @@ enum {
     CACHES_PER_MAPPING = 128,
 };
 
-// States of a cache that are never an epoch. During a capture it is STATE_BUSY with the stack pointer.
-static const uint64_t STATE_UNREADY = 0, STATE_BUSY = 1ULL << 63;
-
 struct shortcuts {
     struct recall recall;
     struct trail trail;
@@ -29,14 +26,16 @@ struct shortcuts {
 
 // Only its thread writes to it, apart from `next`.
 struct stack_cache {
-    // The epoch that the shortcuts are good for. A signal handler that finds it busy leaves them alone.
-    _Alignas(64) volatile uint64_t state;
+    _Alignas(64) uint64_t fast_epoch; // in which the fast path may be taken, or 0
+    // The stack pointer of the capture that is under way, or 0. A signal handler that finds one leaves the
+    // shortcuts alone.
+    volatile uintptr_t busy_sp;
     struct shortcuts *shortcuts;
     // The hashes of the last stacks that were looked up, outside and inside such a handler. A pruning keeps
     // them.
     _Atomic uint64_t latest, latest_nested;
-    unsigned countdown;     // to the shortcuts, and then to the next admission
-    uint64_t checked_epoch; // stands in for the state in verify mode, where no capture may take the fast path
+    unsigned countdown; // to the shortcuts, and then to the next admission
+    uint64_t epoch;     // that the shortcuts are good for, or 0
     struct stack_cache *next;
     struct reach reach;
 };
@@ -72,7 +71,8 @@ struct stack_cache *stack_cache_create(void) {
 }
 
 void stack_cache_adopt(struct stack_cache *cache, uintptr_t low, uintptr_t high) {
-    cache->state = cache->checked_epoch = STATE_UNREADY;
+    cache->fast_epoch = cache->epoch = 0;
+    cache->busy_sp = 0;
     cache->reach = (struct reach){.stack = {low, high}};
 }
 
@@ -102,7 +102,7 @@ static stack_id store_walk(const struct walk *walk, enum leaks_allocator allocat
 
 // A signal handler may leave a capture by longjmp. The thread is then no longer below it on the stack.
 static bool was_abandoned(const struct stack_cache *cache, uintptr_t sp) {
-    uintptr_t busy_sp = cache->state - STATE_BUSY;
+    uintptr_t busy_sp = cache->busy_sp;
     return range_contains(cache->reach.stack, sp) &&
            (sp >= busy_sp || !range_contains(cache->reach.stack, busy_sp));
 }
@@ -164,26 +164,41 @@ ALWAYS_INLINE stack_id capture_by_trail(struct stack_cache *cache, enum leaks_al
     return LIKELY(id) ? id : store_trail(trail, hash);
 }
 
-ALWAYS_INLINE void set_state(struct stack_cache *cache, uint64_t state) {
+ALWAYS_INLINE void set_busy(struct stack_cache *cache, uintptr_t sp) {
     atomic_signal_fence(memory_order_seq_cst);
-    cache->state = state;
+    cache->busy_sp = sp;
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-static NOINLINE stack_id capture_unrecalled(struct stack_cache *cache, enum leaks_allocator allocator,
-                                            uintptr_t pc, uintptr_t sp, uintptr_t bp, uint64_t state_after) {
-    stack_id id = capture_by_trail(cache, allocator, pc, sp, bp);
-    set_state(cache, state_after);
+ALWAYS_INLINE stack_id finish(struct stack_cache *cache, stack_id id) {
+    set_busy(cache, 0);
     return id;
+}
+
+// These pass the pc and the allocator on as a key's word, so that the fast path needs to save no register.
+static NOINLINE stack_id capture_unrecalled(struct stack_cache *cache, uint64_t call, uintptr_t sp,
+                                            uintptr_t bp) {
+    return finish(cache, capture_by_trail(cache, (uint8_t)call, call >> 8, sp, bp));
+}
+
+static NOINLINE stack_id capture_by_branches(struct stack_cache *cache, uint64_t call, size_t offset,
+                                             uintptr_t sp, uintptr_t bp, const struct recall_list *list) {
+    while (LIKELY(list = recall_find(&cache->shortcuts->recall, recall_branch_key(list, offset, sp, bp)))) {
+        struct recall_stop stop = recall_compare(list, sp);
+        if (LIKELY(recall_result(stop))) return finish(cache, recall_result(stop));
+        offset = stop.offset;
+    }
+    return capture_unrecalled(cache, call, sp, bp);
 }
 
 ALWAYS_INLINE stack_id capture_by_shortcuts(struct stack_cache *cache, enum leaks_allocator allocator,
-                                            uintptr_t pc, uintptr_t sp, uintptr_t bp, uint64_t state_after) {
-    set_state(cache, STATE_BUSY | sp);
-    stack_id id = recall_find(&cache->shortcuts->recall, allocator, pc, sp, bp);
-    if (UNLIKELY(!id)) return capture_unrecalled(cache, allocator, pc, sp, bp, state_after);
-    set_state(cache, state_after);
-    return id;
+                                            uintptr_t pc, uintptr_t sp, uintptr_t bp) {
+    struct recall_key key = recall_first_key(allocator, pc, sp);
+    const struct recall_list *list = recall_find(&cache->shortcuts->recall, key);
+    if (UNLIKELY(!list)) return capture_unrecalled(cache, key.word, sp, bp);
+    struct recall_stop stop = recall_compare(list, sp);
+    if (LIKELY(recall_result(stop))) return finish(cache, recall_result(stop));
+    return capture_by_branches(cache, key.word, stop.offset, sp, bp, list);
 }
 
 static bool is_warm(struct stack_cache *cache) {
@@ -198,20 +213,17 @@ static bool is_warm(struct stack_cache *cache) {
 
 static stack_id prepare_and_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc,
                                     uintptr_t sp, uintptr_t bp) {
-    if (cache->state & STATE_BUSY) return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_NESTED);
-    set_state(cache, STATE_BUSY | sp);
-    if (!is_warm(cache)) {
-        stack_id id = capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
-        set_state(cache, STATE_UNREADY);
-        return id;
-    }
+    if (cache->busy_sp) return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_NESTED);
+    set_busy(cache, sp);
+    if (!is_warm(cache)) return finish(cache, capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE));
     uint64_t epoch = sites_epoch;
-    if (cache->checked_epoch != epoch) {
+    if (cache->epoch != epoch) {
         recall_clear(&cache->shortcuts->recall);
         trail_reset(&cache->shortcuts->trail, depth, &cache->reach);
+        cache->epoch = epoch;
     }
-    cache->checked_epoch = verifying ? epoch : STATE_UNREADY;
-    return capture_by_shortcuts(cache, allocator, pc, sp, bp, verifying ? STATE_UNREADY : epoch);
+    cache->fast_epoch = verifying ? 0 : epoch;
+    return capture_by_shortcuts(cache, allocator, pc, sp, bp);
 }
 
 static NOINLINE stack_id capture_slowly(struct stack_cache *cache, enum leaks_allocator allocator,
@@ -226,10 +238,11 @@ static NOINLINE stack_id capture_slowly(struct stack_cache *cache, enum leaks_al
 
 stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
                        uintptr_t bp) {
-    uint64_t state = cache->state;
-    if (UNLIKELY(state != atomic_load_explicit(&sites_epoch, memory_order_relaxed)))
+    if (UNLIKELY((cache->fast_epoch ^ atomic_load_explicit(&sites_epoch, memory_order_relaxed)) |
+                 cache->busy_sp))
         return capture_slowly(cache, allocator, pc, sp, bp);
-    return capture_by_shortcuts(cache, allocator, pc, sp, bp, state);
+    set_busy(cache, sp);
+    return capture_by_shortcuts(cache, allocator, pc, sp, bp);
 }
 
 // These are read before the blocks are. So an id on its way from a cache to a block is seen in one of them.
