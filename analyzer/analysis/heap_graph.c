@@ -91,9 +91,10 @@ struct heap_search heap_graph_search(const struct heap_graph *graph, uint32_t pr
     uint32_t vertices = heap_graph_top(graph);
     struct heap_search search = {.order = heap_graph_new_array(vertices),
                                  .parent = heap_graph_new_array(vertices)};
-    g_autofree uint8_t *seen = heap_graph_new_marks(graph);
+    uint8_t *seen = heap_graph_new_marks(graph);
     search_from(graph, 0, preferred_roots, seen, &search);
     search_from(graph, preferred_roots, graph->root_count, seen, &search);
+    g_free(seen);
     return search;
 }
 

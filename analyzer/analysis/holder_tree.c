@@ -87,9 +87,10 @@ static struct step *find_step(struct folding *folding, struct step *from, const 
     const struct transition *known = g_hash_table_lookup(folding->transitions, &transition);
     if (known) return known->to;
 
-    for (struct holder *above = &from->holder; above && !transition.to; above = above->parent)
-        if (above->origin == transition.origin && above->class == transition.class)
-            transition.to = (struct step *)above;
+    struct holder *above = &from->holder;
+    while (above->parent && (above->origin != transition.origin || above->class != transition.class))
+        above = above->parent;
+    if (above->parent) transition.to = (struct step *)above;
     bool is_full = g_hash_table_size(folding->transitions) >= STEP_LIMIT && from->holder.parent;
     if (is_full) return transition.to;
     if (!transition.to && from->holder.depth < DEPTH_LIMIT)
@@ -192,7 +193,7 @@ static struct holder_tree end_folding(struct folding *folding) {
 // Any edge from under one root to a block under another shows that the two share it. The roots' own edges
 // are tried first, and usually settle it.
 static void find_sharers(const struct folding *folding, const uint32_t *dominator) {
-    g_autofree bool *lacks_sharer = g_new0(bool, folding->graph->root_count + 1);
+    bool *lacks_sharer = g_new0(bool, folding->graph->root_count + 1);
     uint32_t lacking = 0;
     for (guint i = 0; i < folding->steps->len; i++) {
         const struct holder *holder = g_ptr_array_index(folding->steps, i);
@@ -212,6 +213,7 @@ static void find_sharers(const struct folding *folding, const uint32_t *dominato
             lacking--;
         }
     }
+    g_free(lacks_sharer);
 }
 
 struct holder_tree holder_tree_of_dominators(const struct heap_graph *graph, uint32_t preferred_roots,
@@ -241,7 +243,7 @@ struct holder_tree holder_tree_of_paths(const struct heap_graph *graph, uint32_t
                                         struct block_likeness likeness, const bool *site_is_wanted) {
     struct folding folding = begin_folding(graph, preferred_roots, likeness);
     const struct heap_search *search = &folding.search;
-    g_autofree bool *on_path = g_new0(bool, search->count + 1);
+    bool *on_path = g_new0(bool, search->count + 1);
     for (uint32_t place = search->count; place-- > 0;) {
         uint32_t vertex = search->order[place];
         if (vertex < graph->block_count && (on_path[place] || site_is_wanted[graph->blocks[vertex].site]))
@@ -255,6 +257,7 @@ struct holder_tree holder_tree_of_paths(const struct heap_graph *graph, uint32_t
         const struct leaks_node *block = &graph->blocks[search->order[place]];
         if (site_is_wanted[block->site]) amount_add(&holder->wanted, (struct leaks_amount){1, block->size});
     }
+    g_free(on_path);
     return end_folding(&folding);
 }
 

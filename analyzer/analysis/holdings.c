@@ -1,24 +1,13 @@
 #include "analysis/holdings.h"
 
+#include "analysis/origin.h"
 #include "read/progress.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static bool is_allocator_wrapper(const struct frame *frame) {
-    static const char *const marks[] = {"malloc", "calloc", "realloc", "strdup", "strndup", "memdup"};
-    if (frame->module->is_runtime) return true;
-    if (!frame->function) return false;
-    g_autofree char *name = g_ascii_strdown(frame->bare_name, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-        if (strstr(name, marks[i])) return true;
-    return g_str_has_prefix(frame->function, "operator new");
-}
-
 static const struct frame *origin_of(const struct stack *stack) {
-    for (uint32_t i = stack->own; i < stack->shown; i++)
-        if (!is_allocator_wrapper(stack->frames[i])) return stack->frames[i];
-    return stack->count ? stack->frames[stack->own] : NULL;
+    return stack->count ? stack->frames[origin_index(stack)] : NULL;
 }
 
 // One line of source is one origin, however often it was inlined.
@@ -108,7 +97,7 @@ static gint compare_most_wanted_first(gconstpointer a, gconstpointer b) {
 
 void holdings_find_paths(struct holdings *holdings, const char *id, const struct stack *stack) {
     const struct process *process = holdings->process;
-    g_autofree bool *is_wanted = g_new(bool, process->site_count);
+    bool *is_wanted = g_new(bool, process->site_count);
     for (uint32_t i = 0; i < process->site_count; i++) {
         const struct site *site = result_site(holdings->result, process, i);
         is_wanted[i] = stack ? stack_equal(&site->stack, stack) : strcmp(site->id, id) == 0;
@@ -116,6 +105,7 @@ void holdings_find_paths(struct holdings *holdings, const char *id, const struct
 
     struct block_likeness likeness = start_over(holdings);
     holdings->tree = holder_tree_of_paths(&holdings->graph, holdings->roots.lasting, likeness, is_wanted);
+    g_free(is_wanted);
     for (guint i = 0; i < holdings->tree.holders->len; i++) {
         struct holder *step = g_ptr_array_index(holdings->tree.holders, i);
         if (step->wanted.blocks) g_ptr_array_add(holdings->ends, step);

@@ -29,8 +29,8 @@ void holdings_find_paths(struct holdings *holdings, const char *id, const struct
 
 const struct named_root *holdings_root(const struct holdings *holdings, uint32_t root);
 
-// These describe the blocks of a step. The origin is the frame that asked for them, past any wrapper of
-// malloc. It is NULL if their stack is empty, and the class if they are no C++ objects with a vtable.
+// These describe the blocks of a step. The origin is NULL if their stack is empty, and the class if they
+// are no C++ objects with a vtable.
 const struct site *holdings_site(const struct holdings *holdings, const struct holder *step);
 const struct frame *holdings_origin(const struct holdings *holdings, const struct holder *step);
 const char *holdings_class(const struct holdings *holdings, const struct holder *step);

@@ -27,6 +27,7 @@ struct timeline *timeline_new(void) {
     struct timeline *timeline = g_new0(struct timeline, 1);
     timeline->tracks = g_ptr_array_new_with_free_func(free_track);
     timeline->rises = g_ptr_array_new_with_free_func(free_rise);
+    timeline->settled = g_ptr_array_new_with_free_func(free_rise);
     return timeline;
 }
 
@@ -34,6 +35,7 @@ void timeline_free(struct timeline *timeline) {
     if (!timeline) return;
     g_ptr_array_unref(timeline->tracks);
     g_ptr_array_unref(timeline->rises);
+    g_ptr_array_unref(timeline->settled);
     g_free(timeline->ending);
     g_free(timeline);
 }
@@ -159,7 +161,7 @@ void timeline_add(struct timeline *timeline, const struct result *result, double
     timeline->seconds = seconds;
     timeline->unchecked = result->unchecked->len;
     guint count = result->recording->processes->len;
-    g_autofree struct track **tracks = g_new0(struct track *, count + 1);
+    struct track **tracks = g_new0(struct track *, count + 1);
     for (guint i = 0; i < count; i++) {
         const struct process *process = recording_process(result->recording, i);
         if (!process_was_checked(process)) continue;
@@ -178,22 +180,24 @@ void timeline_add(struct timeline *timeline, const struct result *result, double
     }
     for (guint i = 0; i < count; i++)
         if (tracks[i]) visit_series(tracks[i], end_sample, NULL);
+    g_free(tracks);
     forget_idle_tracks(timeline);
 }
 
+// Each table maps a stack to its struct rise.
 struct conclusion {
     struct timeline *timeline;
-    GHashTable *rises[MEMORY_KIND_COUNT]; // const struct stack * -> struct rise *
+    GHashTable *rising[MEMORY_KIND_COUNT];
+    GHashTable *settled;
 };
 
-static void add_to_rise(const struct conclusion *conclusion, struct series *series) {
-    struct rise *rise = g_hash_table_lookup(conclusion->rises[series->kind], &series->stack);
+static void add_to_rise(GPtrArray *rises, GHashTable *by_stack, struct series *series) {
+    struct rise *rise = g_hash_table_lookup(by_stack, &series->stack);
     if (!rise) {
         rise = g_new0(struct rise, 1);
         rise->series = g_ptr_array_new();
-        g_hash_table_insert(conclusion->rises[series->kind], &series->stack, rise);
-        g_ptr_array_add(conclusion->timeline->rises, rise);
-        conclusion->timeline->rising[series->kind]++;
+        g_hash_table_insert(by_stack, &series->stack, rise);
+        g_ptr_array_add(rises, rise);
     }
     const struct track *track = series->track;
     double seconds = track->seconds[track->sample_count - 1] - track->seconds[0];
@@ -205,13 +209,14 @@ static void add_to_rise(const struct conclusion *conclusion, struct series *seri
 
 static void conclude_series(struct series *series, void *context) {
     const struct conclusion *conclusion = context;
+    struct timeline *timeline = conclusion->timeline;
     enum trend trend = trend_of(series);
     if (trend == TREND_RISING)
-        add_to_rise(conclusion, series);
+        add_to_rise(timeline->rises, conclusion->rising[series->kind], series);
     else if (series->kind == MEMORY_LOST)
-        amount_add(&conclusion->timeline->steady_loss, series->last);
-    else
-        conclusion->timeline->settled += trend == TREND_SETTLED;
+        amount_add(&timeline->steady_loss, series->last);
+    else if (trend == TREND_SETTLED)
+        add_to_rise(timeline->settled, conclusion->settled, series);
 }
 
 static gint compare_rises(gconstpointer a, gconstpointer b) {
@@ -224,13 +229,16 @@ static gint compare_rises(gconstpointer a, gconstpointer b) {
 }
 
 void timeline_conclude(struct timeline *timeline) {
-    struct conclusion conclusion = {timeline, {0}};
-    for (int kind = 0; kind < MEMORY_KIND_COUNT; kind++)
-        conclusion.rises[kind] = g_hash_table_new(stack_hash, stack_equal);
+    g_autoptr(GHashTable) lost = g_hash_table_new(stack_hash, stack_equal);
+    g_autoptr(GHashTable) growing = g_hash_table_new(stack_hash, stack_equal);
+    g_autoptr(GHashTable) settled = g_hash_table_new(stack_hash, stack_equal);
+    struct conclusion conclusion = {timeline, {[MEMORY_LOST] = lost, [MEMORY_REACHABLE] = growing}, settled};
     for (guint i = 0; i < timeline->tracks->len; i++)
         visit_series(g_ptr_array_index(timeline->tracks, i), conclude_series, &conclusion);
-    for (int kind = 0; kind < MEMORY_KIND_COUNT; kind++) g_hash_table_unref(conclusion.rises[kind]);
+    for (int kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        timeline->rising[kind] = g_hash_table_size(conclusion.rising[kind]);
     g_ptr_array_sort(timeline->rises, compare_rises);
+    g_ptr_array_sort(timeline->settled, compare_rises);
 }
 
 enum exit_status timeline_status(const struct timeline *timeline, bool allow_unchecked) {

@@ -50,7 +50,7 @@ struct timeline {
     // Set by timeline_conclude().
     GPtrArray *rises;                   // struct rise *: lost before reachable, then the fastest first
     uint64_t rising[MEMORY_KIND_COUNT]; // how many of those are of each kind
-    uint64_t settled;                   // series that rose and then held
+    GPtrArray *settled;                 // struct rise *: reachable memory that rose and then held, likewise
     struct leaks_amount steady_loss;    // lost, but not rising
 };
 

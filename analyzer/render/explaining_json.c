@@ -158,11 +158,11 @@ static json_t *json_rise(const struct rise *rise) {
 }
 
 json_t *timeline_json(const struct timeline *timeline, uint64_t limit) {
-    json_t *summary =
-        json_pack("{sI sf sI sI sI sI so}", "scans", json_count(timeline->scans), "seconds",
-                  timeline->seconds, "lost", json_count(timeline->rising[MEMORY_LOST]), "growing",
-                  json_count(timeline->rising[MEMORY_REACHABLE]), "settled", json_count(timeline->settled),
-                  "unchecked", json_count(timeline->unchecked), "ending", json_text(timeline->ending));
+    json_t *summary = json_pack("{sI sf sI sI sI sI so}", "scans", json_count(timeline->scans), "seconds",
+                                timeline->seconds, "lost", json_count(timeline->rising[MEMORY_LOST]),
+                                "growing", json_count(timeline->rising[MEMORY_REACHABLE]), "settled",
+                                json_count(timeline->settled->len), "unchecked",
+                                json_count(timeline->unchecked), "ending", json_text(timeline->ending));
     json_t *rises = json_array();
     for (guint i = 0; i < MIN(timeline->rises->len, limit); i++)
         json_array_append_new(rises, json_rise(g_ptr_array_index(timeline->rises, i)));

@@ -5,7 +5,7 @@
 
 #define INCLUDE(file) ".incbin \"page/" file "\"\n"
 #define EMBED(name, files)                                                                                   \
-    extern const char name[] __attribute__((visibility("hidden")));                                          \
+    extern const char(name)[] __attribute__((visibility("hidden")));                                         \
     __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection")
 
 EMBED(page_html, INCLUDE("page.html"));

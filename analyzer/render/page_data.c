@@ -1,5 +1,6 @@
 #include "render/page_data.h"
 
+#include "analysis/origin.h"
 #include "read/progress.h"
 #include "render/explaining.h"
 #include "render/json.h"
@@ -8,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { PARTS_SHOWN = 5, PROCESSES_WITH_HOLDERS = 20, HOLDERS_SHOWN = 15, RISES_SHOWN = 200 };
+enum { PARTS_SHOWN = 10, PROCESSES_WITH_HOLDERS = 20, HOLDERS_SHOWN = 15, RISES_SHOWN = 200 };
 
 struct page {
     const struct result *result;
@@ -66,7 +67,8 @@ static void write_stack(const struct page *page, const struct stack *stack) {
         }
         fprintf(page->out, i ? ",%u" : "%u", number - 1);
     }
-    fprintf(page->out, "],%" PRIu32 ",%d", stack->own, stack->truncated && stack->shown == stack->count);
+    fprintf(page->out, "],%" PRIu32 ",%d", origin_index(stack),
+            stack->truncated && stack->shown == stack->count);
 }
 
 static void write_sites(struct page *page) {

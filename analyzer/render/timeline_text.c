@@ -30,6 +30,15 @@ static void print_rise(const struct terminal *terminal, struct symbolizer *symbo
     terminal_end_line(terminal);
 }
 
+static void print_settled(const struct terminal *terminal, struct symbolizer *symbolizer,
+                          const struct rise *rise) {
+    terminal_print(terminal, STYLE_DIM, "SETTLED %s  ", rise_series(rise, 0)->id);
+    terminal_print(terminal, STYLE_PLAIN, "rose to %s", words_amount(rise->now).text);
+    terminal_end_line(terminal);
+    terminal_print_stack(terminal, symbolizer, &rise_series(rise, 0)->stack);
+    terminal_end_line(terminal);
+}
+
 // The limit holds for each of lost and growing.
 void timeline_print_text(const void *data, const struct render_options *options, FILE *out) {
     const struct result *result = data;
@@ -46,6 +55,8 @@ void timeline_print_text(const void *data, const struct render_options *options,
             left_out++;
     }
     if (text_more(&report, left_out, "slower site")) terminal_end_line(&terminal);
+    for (guint i = 0; options->show_all && i < timeline->settled->len; i++)
+        print_settled(&terminal, result->symbolizer, g_ptr_array_index(timeline->settled, i));
     text_notes_print(&report);
     g_autofree char *verdict = timeline_words_verdict(timeline);
     g_autofree char *details = timeline_words_details(timeline);

@@ -71,8 +71,9 @@ char *timeline_words_verdict(const struct timeline *timeline) {
 
 char *timeline_words_details(const struct timeline *timeline) {
     GString *words = g_string_new(NULL);
-    if (timeline->settled)
-        g_string_append_printf(words, "%s rose and then held; ", words_count(timeline->settled, "site").text);
+    if (timeline->settled->len)
+        g_string_append_printf(words, "%s rose and then held (--all lists them); ",
+                               words_count(timeline->settled->len, "site").text);
     if (timeline->steady_loss.blocks)
         g_string_append_printf(words, "%s lost earlier, which `leaksweep check` lists; ",
                                words_amount(timeline->steady_loss).text);

@@ -53,9 +53,9 @@ class Page(Pictures):
 
     def test_thousands_of_leaks_are_paged_and_searched(self):
         self.browser.open(self.report("html", 5000))
-        self.assertEqual(len(self.browser.texts("#stack-list summary")), 25)
+        self.assertEqual(len(self.browser.texts("#stack-list summary")), 15)
         self.browser.click("#more")
-        self.assertEqual(len(self.browser.texts("#stack-list summary")), 225)
+        self.assertEqual(len(self.browser.texts("#stack-list summary")), 215)
 
         self.browser.type("#search", "Copy_Row run_q")
         leaks = self.result.report["leaks"]

@@ -44,7 +44,7 @@ class Watch(harness.TestCase):
         self.assertEqual([leak["id"] for leak in ask("report", saved).report["leaks"]], [lost["id"]])
 
     def test_a_warm_up_is_not_accused_and_ctrl_c_gives_the_summary(self):
-        with Daemon() as daemon, self.watching(daemon.pid) as watch:
+        with Daemon() as daemon, self.watching(daemon.pid, "--all") as watch:
             for _ in range(4):
                 daemon.tell("grow", "lose")
                 self.wait_for_scans(watch, 1)
@@ -52,7 +52,8 @@ class Watch(harness.TestCase):
             result = self.interrupt(watch)
             daemon.tell("ping")
         self.assert_status(result, 0)
-        self.assertRegex(result.stdout, r"^leaksweep: nothing keeps rising; 2 sites rose and then held; .* 400 blocks lost")
+        self.assertRegex(result.stdout, r"leaksweep: nothing keeps rising; 2 sites rose .* 400 blocks lost")
+        self.assertRegex(result.stdout, r"^SETTLED \w+  rose to 25.0 KiB in 400 blocks\n  > cache_put")
 
     def test_a_saw_is_not_accused(self):
         with Daemon() as daemon, self.watching(daemon.pid) as watch:

@@ -48,7 +48,7 @@ class Why(SavedFiles):
         text = harness.leaksweep("why", saved).stdout
         self.assertRegex(text, r"shop::catalogue -> .* -> 400 shop::book objects from stock_up")
         self.assertRegex(text, r"the stack of thread \d+ \(packer\) -> list of 30 from queue_job")
-        self.assertIn("shop::pen", harness.leaksweep("report", saved).stdout)
+        self.assertRegex(harness.leaksweep("report", saved).stdout, r"^LEAK .*shop::pen")
 
     def test_top_limits_the_list(self):
         text = harness.leaksweep("why", "--top=1", self.save("heap", "warm grow")).stdout

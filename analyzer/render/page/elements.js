@@ -7,8 +7,10 @@ const report = JSON.parse(byId("data").textContent);
 
 const frames = report.frames.map(([name, place, isOwn, isInlined, source]) =>
   ({ name, place, isOwn, isInlined, source }));
-const sites = report.sites.map(([id, stack, own, truncated, lost, reachable, reachableBlocks]) =>
-  ({ id, stack, own, truncated, lost, reachable, reachableBlocks }));
+// A program that is all the system's has no code to set apart.
+if (!frames.some((frame) => frame.isOwn)) for (const frame of frames) frame.isOwn = true;
+const sites = report.sites.map(([id, stack, origin, truncated, lost, reachable, reachableBlocks]) =>
+  ({ id, stack, origin, truncated, lost, reachable, reachableBlocks }));
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -43,25 +45,29 @@ function makeSwitch(container, choices, onChoice) {
 }
 
 // A line that opens. Its body is made only then, so that long lists stay quick.
+function makeDetails(className, summary, makeBody, open) {
+  const details = element("details", className, summary);
+  const addBody = () => {
+    if (details.open && details.children.length === 1) details.append(element("div", "body", ...makeBody()));
+  };
+  details.ontoggle = addBody;
+  details.open = open;
+  addBody();
+  return details;
+}
+
 function makeRow({ tone, size, share, title, aside, makeBody, open }) {
   const fill = element("div");
   fill.style.width = `${100 * share}%`;
   const summary = element("summary", "", element("span", "size number", size), element("div", "bar", fill),
     element("span", "code cut", ...title), element("span", "faint number", ...aside));
-  const row = element("details", tone, summary);
-  const addBody = () => {
-    if (row.open && row.children.length === 1) row.append(element("div", "body", ...makeBody()));
-  };
-  row.ontoggle = addBody;
-  row.open = open;
-  addBody();
-  return row;
+  return makeDetails(tone, summary, makeBody, open);
 }
 
 function makeStack(site) {
   const cells = site.stack.flatMap((index, depth) => {
     const frame = frames[index];
-    const mark = depth === site.own ? "culprit" : "";
+    const mark = depth === site.origin ? "culprit" : "";
     return [
       element("span", frame.isOwn || mark ? mark : "faint", frame.name),
       element("span", `faint ${mark}`, frame.place, frame.isInlined ? " (inlined)" : ""),
@@ -72,9 +78,9 @@ function makeStack(site) {
   return element("div", "stack code", ...cells);
 }
 
-// The frame to blame, and its caller for telling apart the users of one helper.
+// The frame that asked for the memory, and its caller for telling apart the users of one helper.
 function makeSiteTitle(site) {
-  const [frame, caller] = site.stack.slice(site.own, site.own + 2).map((index) => frames[index]);
+  const [frame, caller] = site.stack.slice(site.origin, site.origin + 2).map((index) => frames[index]);
   if (!frame) return [element("b", "", "(no stack)")];
   return [element("b", "", frame.name), element("span", "faint", frame.place, caller ? ` \u2190 ${caller.name}` : "")];
 }

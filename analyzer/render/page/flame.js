@@ -76,7 +76,7 @@ function zoomFlame(focus) {
   byId("flame-graph").replaceChildren(canvas);
   byId("flame-caption").textContent = focus.parent
     ? `${describeFlameNode(focus)}. Click a frame above it to zoom out.`
-    : "Width is bytes. Your own code is the more vivid. Click a frame to zoom in.";
+    : "Click a frame to zoom in. Width is bytes; paler frames are the system's.";
 }
 
 function drawFlame() {

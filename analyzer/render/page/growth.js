@@ -24,7 +24,7 @@ function formatSeconds(seconds) {
 // Each line is { process, seconds, bytes }. The scale starts at zero, so that slopes do not mislead.
 function makeChart(lines) {
   const svg = makeCanvas();
-  const most = lines.reduce((high, line) => Math.max(high, ...line.bytes), 2);
+  const most = lines.reduce((high, line) => Math.max(high, ...line.bytes), 0) || 1024;
   const duration = report.watch.summary.seconds || 1;
   const x = (seconds) => CHART.left + (CHART.width - CHART.left - CHART.right) * seconds / duration;
   const y = (bytes) => CHART.top + (CHART.height - CHART.top - CHART.bottom) * (1 - bytes / most);
@@ -45,8 +45,8 @@ function makeChart(lines) {
 
 // The stacks of `watch` are spelled out, since their process may be gone by the last scan.
 function makeRiseRow(rise, index, fastest) {
-  const [stack, own, truncated] = report.rise_stacks[index];
-  const site = { stack, own, truncated };
+  const [stack, origin, truncated] = report.rise_stacks[index];
+  const site = { stack, origin, truncated };
   return makeRow({
     tone: rise.kind === "lost" ? "lost" : "reachable",
     size: rise.rate,
@@ -56,8 +56,7 @@ function makeRiseRow(rise, index, fastest) {
     makeBody: () => [
       element("p", "", rise.description),
       ...rise.path ? [element("p", "", "Held by ", element("code", "", rise.path))] : [],
-      makeChart(rise.series),
-      makeStack(site),
+      element("div", "beside", makeStack(site), makeChart(rise.series)),
     ],
     open: index < 3,
   });

@@ -7,7 +7,7 @@ function makeStep(step) {
     event.preventDefault();
     revealReachableSite(step.id);
   };
-  const title = element("span", "code", `\u2192 ${step.description} `, element("span", "faint", step.place ?? ""));
+  const title = element("span", "code", `-> ${step.description} `, element("span", "faint", step.place ?? ""));
   title.style.paddingLeft = `${20 * (step.depth - 1)}px`;
   return element("div", "step", element("span", "number", formatBytes(step.total_bytes)), title, link);
 }

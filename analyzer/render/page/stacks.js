@@ -9,10 +9,12 @@ const STACK_KINDS = [
   { value: "reclaimed", label: "Reclaimed", noun: "reclaimed site", tone: "warning" },
   { value: "reachable", label: "Reachable", noun: "reachable site", tone: "reachable" },
 ];
-const ROWS_AT_FIRST = 25;
+const ROWS_AT_FIRST = 15;
 const ROWS_PER_CLICK = 200;
+const SITES_FOR_A_PAUSE = 20000;
+const TYPING_PAUSE_MS = 200;
 
-const list = { kind: null, entries: new Map(), matching: [], terms: [], choose: null };
+const list = { kind: null, entries: new Map(), matching: [], terms: [], choose: null, timer: 0 };
 
 function gatherEntries() {
   for (const { value } of STACK_KINDS) list.entries.set(value, []);
@@ -26,8 +28,9 @@ function gatherEntries() {
 function makeEntryRow(entry, open) {
   const { site, bytes, blocks } = entry;
   const isMisuse = list.kind.value === "misuse";
-  const makePart = ([index, amount]) => element("div", "",
-    element("p", "", `It holds ${amount} from:`), makeStack(sites[index]));
+  const makePart = ([index, amount]) => makeDetails("part",
+    element("summary", "", element("span", "cut", `with ${amount} from `, element("code", "", ...makeSiteTitle(sites[index])))),
+    () => [makeStack(sites[index])], false);
   return makeRow({
     tone: list.kind.tone,
     size: isMisuse ? entry.description : formatBytes(bytes),
@@ -37,7 +40,7 @@ function makeEntryRow(entry, open) {
     makeBody: () => [
       ...entry.where ? [element("p", "", entry.description, element("span", "faint", ` \u00b7 ${entry.where}`))] : [],
       makeStack(site),
-      ...entry.parts.map(makePart),
+      ...entry.parts.length ? [element("div", "", ...entry.parts.map(makePart))] : [],
     ],
     open,
   });
@@ -106,7 +109,11 @@ function showStacks() {
   });
   list.choose(kinds[0].value);
   byId("more").onclick = () => addRows(ROWS_PER_CLICK);
-  byId("search").oninput = search;
+  // In a large report, searching at each key would hold up the typing.
+  byId("search").oninput = sites.length < SITES_FOR_A_PAUSE ? search : () => {
+    clearTimeout(list.timer);
+    list.timer = setTimeout(search, TYPING_PAUSE_MS);
+  };
   document.onkeydown = (event) => {
     if (event.key !== "/" || event.target === byId("search")) return;
     event.preventDefault();

@@ -43,8 +43,7 @@ __attribute__((noinline)) static void stock_up() {
 }
 
 __attribute__((noinline)) static void lose_pen() {
-    shop::item *volatile lost = new shop::pen;
-    lost = nullptr;
+    __asm__ volatile("" : : "r"(new shop::pen) : "memory");
 } // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 int main() {

@@ -94,8 +94,8 @@ static void add_random_graph(struct heap *heap, GRand *random) {
 // The reference: the bytes that are reachable if one vertex is taken out.
 static uint64_t reachable_without(const struct heap_graph *graph, uint32_t removed) {
     uint32_t top = heap_graph_top(graph);
-    g_autofree bool *seen = g_new0(bool, top + 1);
-    g_autofree uint32_t *pending = g_new(uint32_t, top + 1);
+    bool *seen = g_new0(bool, top + 1);
+    uint32_t *pending = g_new(uint32_t, top + 1);
     uint64_t bytes = 0;
     pending[0] = top;
     for (uint32_t count = 1; count > 0;) {
@@ -107,6 +107,8 @@ static uint64_t reachable_without(const struct heap_graph *graph, uint32_t remov
             if (*edge < graph->block_count) bytes += graph->blocks[*edge].size;
         }
     }
+    g_free(pending);
+    g_free(seen);
     return bytes;
 }
 
@@ -114,7 +116,7 @@ static void check_retained_sizes(struct heap *heap) {
     const struct heap_graph *graph = &heap->graph;
     uint32_t top = heap_graph_top(graph);
     g_autofree uint32_t *dominator = dominators_find(graph);
-    g_autofree uint64_t *retained = g_new0(uint64_t, top + 1);
+    uint64_t *retained = g_new0(uint64_t, top + 1);
     for (uint32_t block = 0; block < graph->block_count; block++)
         for (uint32_t above = block; dominator[above] != LEAKS_NONE; above = dominator[above])
             retained[above] += graph->blocks[block].size;
@@ -131,6 +133,7 @@ static void check_retained_sizes(struct heap *heap) {
         listed += root->total.bytes;
     }
     assert_int_equal(listed, all);
+    g_free(retained);
 }
 
 static void retained_sizes_match_a_plain_reference(G_GNUC_UNUSED void **state) {
