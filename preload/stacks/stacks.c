@@ -11,11 +11,12 @@
 
 enum {
     DEFAULT_DEPTH = 64,
-    // A thread gets its shortcuts after this many captures. Until then they would cost more than they save.
-    WARM_UP_CAPTURES = 128,
-    // One in so many stacks that were not recalled is added: the frequent ones soon, the rare ones hardly
+    // A thread touches the memory of a shortcut only once it has shown that it needs it.
+    CAPTURES_BEFORE_RECALL = 64,
+    MISSES_BEFORE_TRAIL = 32,
+    // From then on, one in so many misses is added to the recall: a frequent stack soon, a rare one hardly
     // ever.
-    ADMISSION_INTERVAL = 127,
+    ADMISSION_INTERVAL = 128,
     CACHES_PER_MAPPING = 128,
 };
 
@@ -34,8 +35,8 @@ struct stack_cache {
     // The hashes of the last stacks that were looked up, outside and inside such a handler. A pruning keeps
     // them.
     _Atomic uint64_t latest, latest_nested;
-    unsigned countdown; // to the shortcuts, and then to the next admission
-    uint64_t epoch;     // that the shortcuts are good for, or 0
+    uint64_t misses; // of the recall; before there is one, captures
+    uint64_t epoch;  // that the shortcuts are good for, or 0
     struct stack_cache *next;
     struct reach reach;
 };
@@ -43,6 +44,7 @@ struct stack_cache {
 static unsigned depth = DEFAULT_DEPTH;
 static bool verifying;
 static struct range loader;
+static void (*pruner)(void);
 
 // Under the lock.
 static struct stack_cache *caches;
@@ -61,7 +63,6 @@ struct stack_cache *stack_cache_create(void) {
     struct stack_cache *cache =
         cache_count % CACHES_PER_MAPPING ? caches + 1 : memory_map(CACHES_PER_MAPPING * sizeof *cache);
     if (cache) {
-        cache->countdown = WARM_UP_CAPTURES;
         cache->next = caches;
         caches = cache;
         if (!cache_count++) loader = image_loader_code();
@@ -148,11 +149,11 @@ ALWAYS_INLINE stack_id capture_by_trail(struct stack_cache *cache, enum leaks_al
                                         uintptr_t pc, uintptr_t sp, uintptr_t bp) {
     if (UNLIKELY(may_precede_loading(allocator, pc)))
         return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
-    if (UNLIKELY(--cache->countdown == 0)) {
-        cache->countdown = ADMISSION_INTERVAL;
+    struct trail *trail = &cache->shortcuts->trail;
+    if (UNLIKELY(++cache->misses <= MISSES_BEFORE_TRAIL || cache->misses % ADMISSION_INTERVAL == 0)) {
+        if (cache->misses == MISSES_BEFORE_TRAIL) cache->fast_epoch = cache->epoch = 0;
         return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_ADMIT);
     }
-    struct trail *trail = &cache->shortcuts->trail;
     uint64_t hash = trail_follow(trail, allocator, pc, sp, bp);
     if (UNLIKELY(!hash)) return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
     // Either a pruning sees this hash, or the look-up sees the pruning.
@@ -175,10 +176,16 @@ ALWAYS_INLINE stack_id finish(struct stack_cache *cache, stack_id id) {
     return id;
 }
 
+// The cache holds on to the id meanwhile.
+ALWAYS_INLINE stack_id prune_if_wanted(stack_id id) {
+    if (UNLIKELY(atomic_load_explicit(&stacks_want_pruning, memory_order_relaxed)) && pruner) pruner();
+    return id;
+}
+
 // These pass the pc and the allocator on as a key's word, so that the fast path needs to save no register.
 static NOINLINE stack_id capture_unrecalled(struct stack_cache *cache, uint64_t call, uintptr_t sp,
                                             uintptr_t bp) {
-    return finish(cache, capture_by_trail(cache, (uint8_t)call, call >> 8, sp, bp));
+    return prune_if_wanted(finish(cache, capture_by_trail(cache, (uint8_t)call, call >> 8, sp, bp)));
 }
 
 static NOINLINE stack_id capture_by_branches(struct stack_cache *cache, uint64_t call, size_t offset,
@@ -202,8 +209,8 @@ ALWAYS_INLINE stack_id capture_by_shortcuts(struct stack_cache *cache, enum leak
 }
 
 static bool is_warm(struct stack_cache *cache) {
-    if (!cache->shortcuts && --cache->countdown == 0) {
-        cache->countdown = ADMISSION_INTERVAL;
+    if (!cache->shortcuts && ++cache->misses == CAPTURES_BEFORE_RECALL) {
+        cache->misses = 0;
         if (!guard_enter()) return false;
         cache->shortcuts = memory_map(sizeof *cache->shortcuts);
         guard_leave();
@@ -219,7 +226,7 @@ static stack_id prepare_and_capture(struct stack_cache *cache, enum leaks_alloca
     uint64_t epoch = sites_epoch;
     if (cache->epoch != epoch) {
         recall_clear(&cache->shortcuts->recall);
-        trail_reset(&cache->shortcuts->trail, depth, &cache->reach);
+        if (cache->misses >= MISSES_BEFORE_TRAIL) trail_reset(&cache->shortcuts->trail, depth, &cache->reach);
         cache->epoch = epoch;
     }
     cache->fast_epoch = verifying ? 0 : epoch;
@@ -233,7 +240,7 @@ static NOINLINE stack_id capture_slowly(struct stack_cache *cache, enum leaks_al
         verify_stack(id, allocator, depth, (struct stack_origin){pc, sp, bp}, &cache->reach);
         guard_leave();
     }
-    return id;
+    return prune_if_wanted(id);
 }
 
 stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
@@ -254,6 +261,10 @@ static size_t keep_cached(void) {
         if (cache->shortcuts) effort += recall_keep(&cache->shortcuts->recall);
     }
     return effort + cache_count;
+}
+
+void stacks_on_growth(void (*prune)(void)) {
+    pruner = prune;
 }
 
 void stacks_prune(size_t (*keep_used)(void)) {

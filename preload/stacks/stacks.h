@@ -77,6 +77,8 @@ bool stack_module_locate(uintptr_t address, leaks_address *located);
 
 // Set when the table has grown enough. Polled on the allocator's slow path.
 extern HIDDEN _Atomic bool stacks_want_pruning;
+// Whenever the table has grown enough, a capture ends by calling `prune`, which is to call stacks_prune().
+void stacks_on_growth(void (*prune)(void));
 // Other threads keep running. `keep_used` calls stack_keep() with each id in use, and returns how many
 // blocks it visited, which paces the next pruning. It runs without this module's locks, and one thread
 // prunes at a time. An id that a thread has just captured, and not stored yet, stays valid.

@@ -30,7 +30,7 @@ struct target {
     struct reach *reach; // NULL if the registers are made up
     struct range tables; // the segment that has those of the frame that is being left
     bool has_tables;
-    unsigned reads_left;
+    int reads_left;
 };
 
 // The start of .eh_frame_hdr, in the one encoding that linkers write.
@@ -78,25 +78,28 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     return target->has_tables ? 0 : -UNW_EINVALIDIP;
 }
 
-// Tables also point outside their segment, and a cached step reads those of any module.
-static bool may_read(const struct target *target, uintptr_t address) {
-    struct image image;
-    return range_contains(target->tables, address) ||
-           (target->reach && reach_allows(target->reach, target->registers.sp, address)) ||
-           (image_find(address, &image) && reach_allows(&module_reach, 0, address));
-}
-
-static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
-                         void *argument) {
-    (void)space;
-    struct target *target = argument;
-    if (write || !target->reads_left) return -UNW_EINVAL;
-    target->reads_left--;
+static NOINLINE int access_elsewhere(struct target *target, uintptr_t address, unw_word_t *value) {
     if (!target->reach && address >= FAKE_SP / 2) {
         *value = address + FAKE_LOADED;
         return 0;
     }
-    if (address % sizeof address || !may_read(target, address)) return -UNW_EINVAL;
+    // Tables also point outside their segment, and a cached step reads those of any module.
+    struct image image;
+    if (!(target->reach && reach_allows(target->reach, target->registers.sp, address)) &&
+        !(image_find(address, &image) && reach_allows(&module_reach, 0, address)))
+        return -UNW_EINVAL;
+    *value = *(const unw_word_t *)address;
+    return 0;
+}
+
+// Called for each byte of the tables.
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *argument) {
+    (void)space;
+    struct target *target = argument;
+    if (UNLIKELY(write || --target->reads_left < 0)) return -UNW_EINVAL;
+    if (UNLIKELY(!range_contains(target->tables, address) || address % sizeof address))
+        return access_elsewhere(target, address, value);
     *value = *(const unw_word_t *)address;
     return 0;
 }

@@ -27,6 +27,10 @@ static size_t keep_blocks(void) {
     return (size_t)THREADS * BLOCKS;
 }
 
+static void prune(void) {
+    stacks_prune(keep_blocks);
+}
+
 static void capture_leaf(void) {
     last_id = oracle_capture(LEAKS_BY_MALLOC);
 }
@@ -46,7 +50,6 @@ static void *churn(void *argument) {
         oracle_descend(i % 2 ? path : path % 16, 10, i % 64 < 2 ? check_leaf : capture_leaf);
         block->id = last_id;
         block->fingerprint = oracle_fingerprint(last_id);
-        if (stacks_want_pruning) stacks_prune(keep_blocks);
     }
     return NULL;
 }
@@ -108,6 +111,7 @@ static void a_child_that_was_forked_during_a_pruning_prunes_for_itself(void **st
 
 int main(void) {
     seed = oracle_seed();
+    stacks_on_growth(prune);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(used_stacks_survive_while_threads_capture_and_ids_are_reused),
         cmocka_unit_test(a_stack_that_is_in_no_block_yet_survives),
