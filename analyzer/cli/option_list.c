@@ -46,7 +46,7 @@ const struct option_entry option_list[] = {
      FIELD(render.show_reachable)},
 
     {"baseline", "FILE", "Fail only on what FILE does not list", JUDGING | WATCH, OPTION_PATH,
-     FIELD(baseline), .for_library = true},
+     FIELD(baseline)},
     {"update-baseline", NULL, "Write the baseline", JUDGING, OPTION_FLAG, FIELD(update_baseline)},
     {"suppressions", "FILE", "Apply a LeakSanitizer or Valgrind file", ALL & ~WHY, OPTION_PATHS,
      FIELD(suppressions), .for_library = true},
@@ -77,6 +77,8 @@ const struct option_entry option_list[] = {
      LIBRARY_ONLY},
 
     {"children", NULL, "Scan its descendants too", CHECK | WATCH, OPTION_FLAG, FIELD(children)},
+    {"force", NULL, "Ask a process even if we may not see that it has the library", CHECK | WATCH,
+     OPTION_FLAG, FIELD(force)},
     {"timeout", "TIME", "How long a process may take to begin a scan (10s)", CHECK | WATCH, OPTION_DURATION,
      FIELD(timeout_ms)},
     {"every", "TIME", "The time between scans (10s)", WATCH, OPTION_DURATION, FIELD(every_ms)},

@@ -76,12 +76,18 @@ static void pass_to_library(struct options *options, const char *key, const char
     }
 }
 
+// ".." stays, since it may follow a link.
+static char *absolute(const char *path) {
+    g_autofree char *folder = g_path_is_absolute(path) ? NULL : g_get_current_dir();
+    return folder ? g_build_filename(folder, path, NULL) : g_strdup(path);
+}
+
 // Stores the value in `field`, and returns it as the library wants it. The caller frees that.
 static char *convert(const struct option_entry *option, char *value, void *field, GError **error) {
     switch (option->type) {
     case OPTION_FLAG: *(bool *)field = true; return g_strdup("1");
-    case OPTION_PATH: *(const char **)field = value; return g_canonicalize_filename(value, NULL);
-    case OPTION_PATHS: append(field, value); return g_canonicalize_filename(value, NULL);
+    case OPTION_PATH: *(const char **)field = value; return absolute(value);
+    case OPTION_PATHS: append(field, value); return absolute(value);
     case OPTION_FORMAT: return parse_format(value, field, error) ? g_strdup(value) : NULL;
     case OPTION_STRATEGY:
         *(bool *)field = true;
@@ -239,6 +245,10 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
             options->operands[options->operand_count++] = word;
             if (options->command == COMMAND_RUN) in_options = false; // the rest is the program's
         }
+    }
+    if (options->baseline && g_file_test(options->baseline, G_FILE_TEST_EXISTS)) { // an update may create it
+        g_autofree char *baseline = absolute(options->baseline);
+        pass_to_library(options, "baseline", baseline);
     }
     return options->help || options->version || check_whole(options, error);
 }

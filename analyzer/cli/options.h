@@ -44,6 +44,7 @@ struct options {
 
     bool graph;
     bool children;
+    bool force;
     uint64_t every_ms;   // watch: 10 s
     uint64_t for_ms;     // watch: 0 means until it is interrupted
     uint64_t timeout_ms; // check, watch: how long a process may take to begin a scan

@@ -38,6 +38,16 @@ bool procfs_is_alive(pid_t pid) {
     return procfs_status(pid, &status) && is_living(&status);
 }
 
+bool procfs_is_plain_fork(pid_t pid) {
+    enum { FLAGS_FIELD = 7, FORKED_WITHOUT_EXEC = 0x40 }; // fields count from the end of the name
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *text = NULL;
+    const char *after_name = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", -1);
+    return g_strv_length(fields) > FLAGS_FIELD &&
+           g_ascii_strtoull(fields[FLAGS_FIELD], NULL, 10) & FORKED_WITHOUT_EXEC;
+}
+
 static GArray *numbers_in(const char *folder) {
     GArray *numbers = g_array_new(false, false, sizeof(pid_t));
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);

@@ -20,6 +20,9 @@ bool procfs_status(pid_t task, struct task_status *status);
 // False for a zombie too.
 bool procfs_is_alive(pid_t pid);
 
+// Whether it was forked, and has not called exec since.
+bool procfs_is_plain_fork(pid_t pid);
+
 // Arrays of pid_t, which the caller frees. Descendants are the living ones, parents first.
 GArray *procfs_threads(pid_t pid);
 GArray *procfs_descendants(pid_t ancestor);

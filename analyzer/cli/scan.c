@@ -16,13 +16,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { NUMBER_DIGITS = 16, REPEAT_MS = 100, SILENCE_MS = 600000 };
+enum { NUMBER_DIGITS = 16, REPEAT_MS = 100, LONGEST_SCAN_SECONDS = 1800 };
 
 struct target {
     pid_t pid;
     pid_t thread; // the last one that was asked
     struct task_status status;
     uint64_t number;
+    bool is_vouched_for;       // the user says that it has the library
     enum leaks_outcome excuse; // if the scan fails
 };
 
@@ -60,33 +61,58 @@ static void choose_thread(struct target *target) {
     target->thread = fallback;
 }
 
+enum presence { LIBRARY_ABSENT, LIBRARY_LOADED, LIBRARY_HIDDEN };
+
+static enum presence library_in(pid_t task) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", task);
+    g_autofree char *maps = NULL;
+    if (!g_file_get_contents(path, &maps, NULL, NULL)) return LIBRARY_HIDDEN;
+    // As code: a linker or a debugger may have mapped the file too.
+    const char *line = "^\\S+ r.xp .*/libleaksweep\\.so";
+    return g_regex_match_simple(line, maps, G_REGEX_MULTILINE | G_REGEX_RAW, 0) ? LIBRARY_LOADED
+                                                                                : LIBRARY_ABSENT;
+}
+
+// Without CAP_SYS_PTRACE, which root lacks in a container, a process that has changed its user is closed to
+// us. But a worker that was forked, and has run nothing else since, has what its parent has.
+static enum presence library_of(const struct target *target) {
+    enum presence presence = library_in(target->thread);
+    if (presence == LIBRARY_HIDDEN && procfs_is_plain_fork(target->pid) &&
+        library_in(target->status.parent) == LIBRARY_LOADED)
+        return LIBRARY_LOADED;
+    return presence;
+}
+
 // The signal would kill, or at least interrupt, a process in which the library does not wait for it.
 static bool verify_library(struct target *target, GError **error) {
+    pid_t pid = target->pid;
     target->excuse = LEAKS_KILLED;
-    if (!procfs_is_alive(target->pid) || !procfs_status(target->pid, &target->status))
-        return failure_set(error, "there is no process %d", target->pid);
-    target->excuse = LEAKS_NOT_LOADED;
+    if (!procfs_is_alive(pid) || !procfs_status(pid, &target->status))
+        return failure_set(error, "there is no process %d", pid);
+    target->excuse = LEAKS_SETUID;
+    if (geteuid() != 0 && geteuid() != target->status.effective_uid && geteuid() != target->status.real_uid)
+        return failure_set(error, "only its own user or root may check process %d", pid);
     choose_thread(target);
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", target->pid, target->thread);
-    g_autofree char *maps = NULL;
-    if (!g_file_get_contents(path, &maps, NULL, NULL)) {
-        target->excuse = LEAKS_SETUID;
-        return failure_set(error, "cannot look into process %d: only %s may check it", target->pid,
-                           target->status.effective_uid == geteuid() ? "root" : "its own user or root");
-    }
-    if (!strstr(maps, "/libleaksweep.so")) {
-        g_autofree char *executable = g_strdup_printf("/proc/%d/exe", target->pid);
-        target->excuse = program_obstacle(executable);
+    enum presence presence = library_of(target);
+    bool takes_requests = has_check_signal(target->status.caught);
+    if (presence == LIBRARY_HIDDEN && takes_requests && !target->is_vouched_for)
         return failure_set(error,
-                           "process %d was not started with the library: start it with "
-                           "'leaksweep run', or with LD_PRELOAD=libleaksweep.so",
-                           target->pid);
-    }
-    return has_check_signal(target->status.caught) ||
-           failure_set(error,
-                       "process %d has the library, but takes no requests: it may bring its own malloc, "
-                       "or be starting up",
-                       target->pid);
+                           "cannot see whether process %d has the library, which takes CAP_SYS_PTRACE; "
+                           "if you know that it has, add --force",
+                           pid);
+    if (presence != LIBRARY_ABSENT && takes_requests) return true;
+
+    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
+    target->excuse = program_obstacle(executable);
+    if (presence == LIBRARY_LOADED)
+        return failure_set(error,
+                           "process %d has the library, but takes no requests: it may bring its own malloc, "
+                           "or be starting up",
+                           pid);
+    return failure_set(error,
+                       "process %d was not started with the library: start it with 'leaksweep run', "
+                       "or with LD_PRELOAD=libleaksweep.so",
+                       pid);
 }
 
 // An abstract name belongs to a network namespace. The socket stays in the one in which it was made.
@@ -154,12 +180,17 @@ static int await_connection(struct target *target, int listener, const struct op
 static GBytes *receive_file(int fd) {
     GString *received = g_string_new(NULL);
     struct pollfd source = {.fd = fd, .events = POLLIN};
-    while (!socket_receive(fd, received, SIZE_MAX) && poll(&source, 1, SILENCE_MS) != 0) continue;
+    gint64 deadline = g_get_monotonic_time() + (gint64)LONGEST_SCAN_SECONDS * G_USEC_PER_SEC;
+    while (!socket_receive(fd, received, SIZE_MAX) && g_get_monotonic_time() < deadline) {
+        progress_show("Scanning", 0, 0);
+        poll(&source, 1, REPEAT_MS);
+    }
     return g_string_free_to_bytes(received);
 }
 
 static bool scan_one(struct recording *recording, struct target *target, const struct options *options,
                      GError **error) {
+    target->is_vouched_for = options->force;
     if (!verify_library(target, error)) return false;
     target->excuse = LEAKS_STILL_RUNNING;
     g_autofree char *digits = socket_secret(NUMBER_DIGITS);
@@ -178,6 +209,10 @@ static bool scan_one(struct recording *recording, struct target *target, const s
     target->thread = 0;
     if (verify_library(target, NULL)) send_request(target, CHECK_DONE);
     target->excuse = procfs_is_alive(target->pid) ? LEAKS_STILL_RUNNING : LEAKS_KILLED;
+    if (g_bytes_get_size(file) == 0)
+        return failure_set(error,
+                           "the scan of process %d was cut short: the process ended, or ran out of memory",
+                           target->pid);
     g_autofree char *description = g_strdup_printf("the scan of process %d", target->pid);
     return recording_add_bytes(recording, file, description, error);
 }
@@ -190,7 +225,6 @@ bool scan_process(struct recording *recording, pid_t pid, const struct options *
     if (!scan_one(recording, &(struct target){.pid = pid}, options, error)) return false;
 
     for (guint i = 0; descendants && i < descendants->len; i++) {
-        progress_show("Scanning", i + 1, descendants->len + 1);
         struct target target = {.pid = g_array_index(descendants, pid_t, i)};
         if (target.pid == getpid() || scan_one(recording, &target, options, NULL)) continue;
         if (target.excuse == LEAKS_KILLED) continue; // it has ended since it was listed

@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-// Cheap enough to call for every few thousand items. `task` reads like "Reading symbols".
+// Cheap enough to call for every few thousand items. `task` reads like "Reading symbols". With a
+// `total` of 0, the line shows the time so far.
 void progress_show(const char *task, uint64_t done, uint64_t total);
 // Erases the line. Call it before printing anything else.
 void progress_clear(void);

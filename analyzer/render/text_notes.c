@@ -99,8 +99,9 @@ static void print_growth(const struct text_report *report, const GArray *grown) 
 
 static void print_stale(const struct text_report *report, const struct findings *findings) {
     if (findings->stale->len == 0 || findings->update.done) return;
-    text_line(report, STYLE_BOLD,
-              "Entries of %s that no longer match (--update-baseline drops them):", findings->baseline);
+    bool is_complete = report->result->recording->run.status == 0 && report->result->unchecked->len == 0;
+    text_line(report, STYLE_BOLD, "Entries of %s that no longer match (%s):", findings->baseline,
+              is_complete ? "--update-baseline drops them" : "but the run failed or was incomplete");
     uint64_t shown = text_limit(report, findings->stale->len);
     for (uint64_t i = 0; i < shown; i++) {
         const struct baseline_entry *entry = findings->stale->pdata[i];
@@ -124,7 +125,7 @@ static void print_findings(const struct text_report *report, const struct findin
                   words_count(update->entries, "leak").text, update->added, update->removed,
                   update->partial ? " (the run failed or was incomplete, so none is dropped)" : "");
     } else if (findings->only_hint && !report->options->quiet) {
-        g_autofree char *path = g_shell_quote(findings->only_hint);
+        g_autofree char *path = words_quote(findings->only_hint);
         text_line(report, STYLE_PLAIN,
                   "hint: there are leaks in system tools; --only %s judges just your own code", path);
     }

@@ -89,12 +89,16 @@ static bool needs_quotes(const char *word) {
     return !*word;
 }
 
+char *words_quote(const char *word) {
+    return needs_quotes(word) ? g_shell_quote(word) : g_strdup(word);
+}
+
 char *words_command(const struct process *process) {
     if (!process->arguments[0]) return g_strdup(process->executable);
     GString *text = g_string_new(NULL);
     for (const char **word = process->arguments; *word; word++) {
-        g_autofree char *quoted = needs_quotes(*word) ? g_shell_quote(*word) : NULL;
-        g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted ? quoted : *word);
+        g_autofree char *quoted = words_quote(*word);
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted);
     }
     return g_string_free(text, false);
 }

@@ -17,6 +17,7 @@ struct words words_amount(struct leaks_amount amount);      // "212 B in 5 block
 char *words_leak(const struct leak *leak);          // "212 B in 5 blocks: a cycle of 3, holding 2 more"
 char *words_function(const struct frame *frame);    // "ring_new", or "app+0x11a3"
 char *words_place(const struct frame *frame);       // "src/ring.c:12", or "libfoo.so.1"
+char *words_quote(const char *word);                // for a shell, if it needs it
 char *words_command(const struct process *process); // "sort -rn 'my file'"
 char *words_process(const struct process *process); // "app (pid 812)"
 char *words_hits(const GArray *hits);               // "app (pid 812)", "12 processes"

@@ -60,10 +60,20 @@ struct name names_of_symbol(struct names *names, const char *raw) {
     return (struct name){symbol, demangled};
 }
 
+static const char *tidy_path(struct names *names, const char *absolute) {
+    g_autofree char *path = g_canonicalize_filename(absolute, "/");
+    // ".." leads elsewhere if the build folder was a link.
+    char *real = strstr(absolute, "/../") && access(path, F_OK) != 0 ? realpath(absolute, NULL) : NULL;
+    const char *stored = g_string_chunk_insert_const(names->strings, real ? real : path);
+    free(real);
+    return stored;
+}
+
 const char *names_source_path(struct names *names, const char *folder, const char *file) {
-    if (g_path_is_absolute(file) || (folder && g_path_is_absolute(folder))) {
-        g_autofree char *path = g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder);
-        return g_string_chunk_insert_const(names->strings, path);
+    if (g_path_is_absolute(file)) return tidy_path(names, file);
+    if (folder && g_path_is_absolute(folder)) {
+        g_autofree char *joined = g_build_filename(folder, file, NULL);
+        return tidy_path(names, joined);
     }
     while (g_str_has_prefix(file, "./")) file += 2;
     return g_string_chunk_insert_const(names->strings, file);

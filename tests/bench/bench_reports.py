@@ -69,7 +69,7 @@ def many_leaks(session: Session) -> bool:
 def build_large_binary(folder: Path, units: int) -> Path:
     """Copies of one heavily templated unit, each with its own code and debug information. Eight of them leak."""
     (folder / "unit.cc").write_text(CXX_UNIT)
-    subprocess.run(["c++", "-O2", "-g", "-c", "unit.cc"], cwd=folder, check=True)
+    subprocess.run(["c++", "-O2", "-g", "-fno-gnu-unique", "-c", "unit.cc"], cwd=folder, check=True)
     subprocess.run(["ld", "-r", "--force-group-allocation", "unit.o", "-o", "flat.o"], cwd=folder, check=True)
     for unit in range(units):
         renaming = [f"--redefine-sym=_Z4UNITv=unit{unit}", f"--keep-global-symbol=unit{unit}"]

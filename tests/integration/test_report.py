@@ -59,7 +59,15 @@ class Fixture(harness.TestCase):
         result = leaksweep("report", "--format=json", "--reachable", FIXTURE)
         self.assert_status(result, LEAKS_FOUND)
         report = json.loads(result.stdout)
-        self.assertEqual(report["command"][0], "sh")
+        self.assertEqual(report["command"], ["sh", "-c", "./app; ./tool"])
+        leaks = [(leak["blocks"], leak["bytes"], leak["cycles"], leak["allocator"]) for leak in report["leaks"]]
+        self.assertEqual(leaks, [(3, 148, 1, "_Znwm"), (1, 7, 0, "calloc")])
+        self.assertEqual(report["leaks"][0]["stack"][0]["module"], "app")
+        self.assertEqual([misuse["kind"] for misuse in report["misuses"]], ["double free"])
+        self.assertEqual([each["outcome"] for each in report["processes"]], ["exited", "exited", "static"])
+        self.assertGreater(report["processes"][1]["stats"]["heap_in_use"], 0)
+        self.assertEqual([site["bytes"] for site in report["reachable"] if site["allocator"] == "_Znwm"], [24, 24])
+        self.assertIn("app+0x", leaksweep("why", FIXTURE).stdout)
 
 
 class BadInput(harness.TestCase):

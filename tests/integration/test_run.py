@@ -141,6 +141,10 @@ class Tree(harness.TestCase):
                 self.assert_status(result, NOT_CHECKED)
                 self.assertEqual([outcome for _, outcome in unchecked(result)], ["static"])
 
+    def test_a_program_with_address_sanitizer_runs_unchecked(self):
+        result = launch(endings("-fsanitize=address"), env={"ASAN_OPTIONS": "detect_leaks=0"})
+        self.assertEqual((result.stdout, unchecked(result)), ("ok\n", [("endings", "own-malloc")]))
+
     @harness.needs_root
     def test_a_setuid_program(self):
         if os.statvfs(self.folder).f_flag & os.ST_NOSUID:

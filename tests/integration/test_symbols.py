@@ -135,6 +135,14 @@ class DebugFiles(SymbolTest):
 
 
 class OwnCode(SymbolTest):
+    def test_a_build_folder_that_is_a_link(self):
+        source = self.write("real/inlined.c", INLINED.read_text())
+        (self.folder / "real" / "build").mkdir()
+        link = self.folder / "link"
+        link.symlink_to("real/build")
+        tool("cc", "-g", "-I", harness.PROGRAMS, "../inlined.c", "-o", "app", cwd=link, env=os.environ | {"PWD": str(link)})
+        self.assertEqual(self.first_leak(link / "app")["stack"][0]["file"], str(source.relative_to(self.folder)))
+
     def test_the_report_points_at_the_users_line_and_leaves_out_the_start_up(self):
         result = harness.launch(harness.compile_program("example.c", "-O0"), cwd=harness.PROGRAMS)
         self.assertRegex(
