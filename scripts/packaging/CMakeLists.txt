@@ -22,7 +22,10 @@ endif()
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(leaksweep-config-version.cmake COMPATIBILITY SameMajorVersion)
 configure_file(leaksweep.pc.in leaksweep.pc @ONLY)
-configure_file(leaksweep.1.in leaksweep.1 @ONLY)
+add_custom_command(OUTPUT leaksweep.1 DEPENDS leaksweep leaksweep.1.in manual.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DLEAKSWEEP=$<TARGET_FILE:leaksweep> -DPROJECT_VERSION=${PROJECT_VERSION}
+          -DOUTPUT=leaksweep.1 -P ${CMAKE_CURRENT_SOURCE_DIR}/manual.cmake)
+add_custom_target(leaksweep_manual ALL DEPENDS leaksweep.1)
 
 install(TARGETS leaksweep leaksweep_preload leaksweep_header EXPORT leaksweep-targets
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)

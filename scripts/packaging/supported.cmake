@@ -3,7 +3,9 @@ include(CheckCSourceCompiles)
 
 function(leaksweep_require name condition lack)
   check_c_source_compiles("
+    #if defined __x86_64__ && defined __LP64__
     #include <limits.h>
+    #endif
     #if !(${condition})
     #error
     #endif

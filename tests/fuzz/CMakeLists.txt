@@ -1,7 +1,7 @@
 # The library itself is never instrumented, so its parsers get a copy that is.
 get_target_property(core_sources leaksweep_core SOURCES)
 add_library(fuzzed_core STATIC EXCLUDE_FROM_ALL ${core_sources})
-target_link_libraries(fuzzed_core PUBLIC leaksweep_core leaksweep_sanitizers)
+target_link_libraries(fuzzed_core PUBLIC leaksweep_core leaksweep_sanitizers leaksweep_warnings)
 
 # fuzz_preload_NAME.c tries the library, and any other fuzz_NAME.c the analyzer. Each gives a short, seeded
 # test, and the target long_fuzz_NAME, which runs for ten minutes.

@@ -29,12 +29,22 @@ TIMEOUT = 120  # seconds; it catches a hang, and says nothing about speed
 ENVIRONMENT = {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL": "C.UTF-8"}
 
 
-def scratch_folder():
+def scratch_folder(parent=None):
     """A new folder that any user may read, and that goes when the tests end."""
-    folder = Path(tempfile.mkdtemp(prefix="leaksweep-test-")).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="leaksweep-test-", dir=parent)).resolve()
     folder.chmod(0o755)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+@functools.cache
+def public_prefix():
+    """A copy of the build that every user can run."""
+    prefix = scratch_folder()
+    for file in (LEAKSWEEP, LIBRARY):
+        (prefix / file.parent.name).mkdir()
+        shutil.copy(file, prefix / file.parent.name)
+    return prefix
 
 
 @functools.cache
