@@ -2,8 +2,8 @@
 // a site, whose caller is in the word before it. So a link only ever leads to lower ones.
 #include "stacks/frames.h"
 
-#include "base/vector.h"
 #include "os/compiler.h"
+#include "stacks/store.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ static VECTOR(struct group) groups;
 static uint32_t generation;
 
 uint32_t *frames_append(frame_link caller, size_t count, frame_link *first) {
-    if (words.count + count >= RUN_START || !VECTOR_RESERVE(&words, words.count + count + 1)) return NULL;
+    if (words.count + count >= RUN_START || !STORE_RESERVE(&words, words.count + count + 1)) return NULL;
     if (!caller || caller + 1 != words.count) words.items[words.count++] = RUN_START | caller;
     *first = (frame_link)words.count;
     words.count += count;
@@ -38,7 +38,7 @@ size_t frames_bytes(void) {
 
 bool frames_begin_pruning(void) {
     size_t count = words.count / 64 + 1;
-    if (!VECTOR_RESERVE(&groups, count)) return false;
+    if (!STORE_RESERVE(&groups, count)) return false;
     groups.count = count;
     memset(groups.items, 0, count * sizeof *groups.items);
     // Link 0 must stay what it is.

@@ -3,11 +3,9 @@
 #include "os/lock.h"
 #include "os/memory.h"
 #include "os/signals.h"
-#include "os/syscall.h"
 #include "stacks/stacks.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
 enum { SIDE_STACK_BYTES = 64 << 10 };
 
@@ -43,10 +41,6 @@ bool guard_begin_reading(void) {
 
 void guard_end_reading(bool entered) {
     if (entered) stacks_unlock();
-}
-
-void guard_retire(void *start, size_t size) {
-    SYSCALL(madvise, start, size, MADV_DONTNEED);
 }
 
 HIDDEN void guard_call_on_stack(void *argument, void (*work)(void *), uintptr_t top);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
 // False in a signal handler that interrupted the holder of any lock, where waiting could last for ever.
 bool guard_enter(void);
@@ -11,9 +10,6 @@ void guard_leave(void);
 // For the reading calls, whose caller may hold the lock already. Pass the result to guard_end_reading().
 bool guard_begin_reading(void);
 void guard_end_reading(bool entered);
-
-// Gives back the memory of a table that readers without the lock may still be in. They will see zeros.
-void guard_retire(void *start, size_t size);
 
 // Calls `work` on the side stack, with signals blocked, and restores errno. False if memory is short.
 // The program's stack may be nearly full, and words left on it could hide leaks.

@@ -104,7 +104,8 @@ static bool read_link(const char *link, char path[PATH_MAX]) {
 // Without leading zeros, as /proc wants it.
 static const char *in_hex(char text[static 24], uintptr_t value) {
     text_format(text, 24, "%lx", value);
-    return text + strspn(text, "0");
+    while (*text == '0') text++;
+    return text;
 }
 
 // The kernel knows which file it mapped, wherever the working directory has moved since.

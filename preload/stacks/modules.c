@@ -1,13 +1,11 @@
 #include "stacks/modules.h"
 
-#include "base/vector.h"
 #include "stacks/guard.h"
 #include "stacks/stacks.h"
+#include "stacks/store.h"
 
 #include <dlfcn.h>
 #include <string.h>
-
-enum { POOL_BYTES = 64 << 10 };
 
 struct load {
     const struct link_map *map;
@@ -22,28 +20,24 @@ struct entry {
 
 static VECTOR(struct entry) modules;
 static VECTOR(struct load) loads;
-// Modules and their paths never move, since callers keep pointers to them.
-static struct range pool;
 
 static bool is_same(const struct stack_module *a, const struct stack_module *b) {
     return memcmp(&a->identity, &b->identity, sizeof a->identity) == 0 && strcmp(a->path, b->path) == 0;
 }
 
 static uint32_t find_or_add(const struct image *image) {
-    if (pool.end - pool.start < sizeof(struct stack_module) + PATH_MAX) {
-        uintptr_t start = (uintptr_t)memory_map(POOL_BYTES);
-        if (!start) return LEAKS_NO_MODULE;
-        pool = (struct range){start, start + POOL_BYTES};
-    }
-    struct stack_module *module = (struct stack_module *)pool.start;
-    char *path = (char *)(module + 1);
+    static char path[PATH_MAX];
     image_path(image, path);
-    *module = (struct stack_module){path, image_identity(image)};
+    struct stack_module found = {path, image_identity(image)};
     for (uint32_t index = 0; index < modules.count; index++)
-        if (is_same(modules.items[index].module, module)) return index;
-    if (modules.count == LEAKS_NO_MODULE || !VECTOR_RESERVE(&modules, modules.count + 1))
+        if (is_same(modules.items[index].module, &found)) return index;
+    if (modules.count == LEAKS_NO_MODULE || !STORE_RESERVE(&modules, modules.count + 1))
         return LEAKS_NO_MODULE;
-    pool.start = ROUND_UP((uintptr_t)path + strlen(path) + 1, _Alignof(struct stack_module));
+    // It never moves, since callers keep pointers to it.
+    size_t path_size = strlen(path) + 1;
+    struct stack_module *module = store_take(sizeof *module + path_size);
+    if (!module) return LEAKS_NO_MODULE;
+    *module = (struct stack_module){memcpy(module + 1, path, path_size), found.identity};
     modules.items[modules.count].module = module;
     return (uint32_t)modules.count++;
 }
@@ -53,7 +47,7 @@ uint32_t modules_index(const struct image *image, bool *arrived) {
     for (size_t i = loads.count; i-- > 0;)
         if (loads.items[i].map == image->map && loads.items[i].bias == image->map->l_addr)
             return loads.items[i].index;
-    uint32_t index = VECTOR_RESERVE(&loads, loads.count + 1) ? find_or_add(image) : LEAKS_NO_MODULE;
+    uint32_t index = STORE_RESERVE(&loads, loads.count + 1) ? find_or_add(image) : LEAKS_NO_MODULE;
     if (index == LEAKS_NO_MODULE) return index;
     loads.items[loads.count++] = (struct load){image->map, image->map->l_ld, image->map->l_addr, index};
     *arrived = true;

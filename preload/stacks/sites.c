@@ -1,11 +1,11 @@
 #include "stacks/sites.h"
 
-#include "base/vector.h"
 #include "stacks/guard.h"
 #include "stacks/modules.h"
+#include "stacks/store.h"
 #include "stacks/unwinder.h"
 
-enum { FIRST_SLOTS = 256 };
+enum { FIRST_SLOTS = 128 };
 static const uint64_t OFFSET_MASK = (1ULL << LEAKS_MODULE_SHIFT) - 1;
 
 struct site {
@@ -14,9 +14,9 @@ struct site {
     uint32_t next_in_module;
 };
 
-static struct rule_slot first_slots[FIRST_SLOTS];
-// Readers may hold on to any of these. Each has twice the slots of the one before.
-static struct rule_table tables[SITE_BITS] = {{FIRST_SLOTS - 1, first_slots}};
+static struct rule_slot no_slots[1];
+// Readers may hold on to any of these. Each has at least twice the slots of the one before.
+static struct rule_table tables[SITE_BITS] = {{0, no_slots}};
 static size_t used_slots;
 const struct rule_table *_Atomic sites_rules = tables;
 _Atomic uint64_t sites_epoch = 1;
@@ -37,10 +37,10 @@ static void link_site(uint32_t site) {
 
 static bool make_room_for_site(void) {
     if (!sites.count) sites.count = 1;
-    if (sites.count >> SITE_BITS || !VECTOR_RESERVE(&sites, sites.count + 1)) return false;
+    if (sites.count >> SITE_BITS || !STORE_RESERVE(&sites, sites.count + 1)) return false;
     if (sites.count < buckets.count) return true;
     size_t more = MAX(buckets.count, (size_t)FIRST_SLOTS);
-    if (!VECTOR_RESERVE(&buckets, buckets.count + more)) return false;
+    if (!STORE_RESERVE(&buckets, buckets.count + more)) return false;
     for (size_t i = 0; i < buckets.count; i++) buckets.items[i] = 0;
     buckets.count += more;
     for (uint32_t site = 1; site < sites.count; site++) link_site(site);
@@ -49,7 +49,7 @@ static bool make_room_for_site(void) {
 
 static uint32_t *sites_of_module(uint32_t module) {
     size_t at = (module + 1) & LEAKS_NO_MODULE;
-    return VECTOR_RESERVE(&module_sites, at + 1) ? &module_sites.items[at] : NULL;
+    return STORE_RESERVE(&module_sites, at + 1) ? &module_sites.items[at] : NULL;
 }
 
 // 0 if memory is short.
@@ -86,7 +86,8 @@ static bool make_room_for_rule(void) {
     if (used_slots < count / 2) return true;
     struct rule_table *table = &tables[old - tables + 1];
     if (table == tables + COUNT_OF(tables)) return false;
-    *table = (struct rule_table){2 * count - 1, memory_map(2 * count * sizeof *table->slots)};
+    size_t grown = MAX(2 * count, (size_t)FIRST_SLOTS);
+    *table = (struct rule_table){grown - 1, store_take(grown * sizeof *table->slots)};
     if (!table->slots) return false;
     used_slots = 0;
     for (size_t i = 0; i < count; i++) {
@@ -94,7 +95,7 @@ static bool make_room_for_rule(void) {
         if (rule_kind(rule) != RULE_UNKNOWN) fill_slot(table, old->slots[i].pc, rule);
     }
     sites_rules = table;
-    if (old != tables) guard_retire(old->slots, count * sizeof *old->slots);
+    store_retire(old->slots, count * sizeof *old->slots);
     return true;
 }
 

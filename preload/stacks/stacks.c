@@ -6,18 +6,18 @@
 #include "stacks/image.h"
 #include "stacks/recall.h"
 #include "stacks/sites.h"
+#include "stacks/store.h"
 #include "stacks/trail.h"
 #include "stacks/verify.h"
 
 enum {
     DEFAULT_DEPTH = 64,
     // A thread touches the memory of a shortcut only once it has shown that it needs it.
-    CAPTURES_BEFORE_RECALL = 64,
+    CAPTURES_BEFORE_RECALL = 256,
     MISSES_BEFORE_TRAIL = 32,
     // From then on, one in so many misses is added to the recall: a frequent stack soon, a rare one hardly
     // ever.
     ADMISSION_INTERVAL = 128,
-    CACHES_PER_MAPPING = 128,
 };
 
 struct shortcuts {
@@ -60,8 +60,7 @@ void stacks_configure(unsigned frames, bool verify) {
 
 struct stack_cache *stack_cache_create(void) {
     if (!guard_enter()) return NULL;
-    struct stack_cache *cache =
-        cache_count % CACHES_PER_MAPPING ? caches + 1 : memory_map(CACHES_PER_MAPPING * sizeof *cache);
+    struct stack_cache *cache = store_take(sizeof *cache);
     if (cache) {
         cache->next = caches;
         caches = cache;
@@ -212,7 +211,7 @@ static bool is_warm(struct stack_cache *cache) {
     if (!cache->shortcuts && ++cache->misses == CAPTURES_BEFORE_RECALL) {
         cache->misses = 0;
         if (!guard_enter()) return false;
-        cache->shortcuts = memory_map(sizeof *cache->shortcuts);
+        cache->shortcuts = store_take(sizeof *cache->shortcuts);
         guard_leave();
     }
     return cache->shortcuts;

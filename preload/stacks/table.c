@@ -1,10 +1,9 @@
 #include "stacks/table.h"
 
-#include "base/vector.h"
-#include "os/memory.h"
 #include "os/syscall.h"
 #include "stacks/guard.h"
 #include "stacks/sites.h"
+#include "stacks/store.h"
 
 #include <string.h>
 
@@ -70,14 +69,14 @@ static bool grow_index(void) {
     size_t step = old == &no_index ? 0 : (size_t)(old - indices) + 1;
     if (step == COUNT_OF(indices)) return false;
     size_t bits = FIRST_SLOT_BITS + step, slots = (size_t)1 << bits;
-    _Atomic uint32_t *memory = memory_map(index_bytes(slots));
+    _Atomic uint32_t *memory = store_take(index_bytes(slots));
     if (!memory) return false;
     indices[step] = (struct stack_index){(unsigned)(64 - bits), (uint32_t)(slots - 1), memory,
                                          (_Atomic uint64_t *)(memory + slots)};
     insert_all(&indices[step]);
     current = &indices[step];
     if (!kept.count) table_index = current;
-    if (step) guard_retire((void *)old->slots, index_bytes(slot_count(old)));
+    store_retire((void *)old->slots, index_bytes(slot_count(old)));
     return true;
 }
 
@@ -87,7 +86,7 @@ static stack_id take_id(void) {
         first_free = records.items[id].link;
         return id;
     }
-    if (!VECTOR_RESERVE(&records, records.count + FIRST_ID + 1)) return 0;
+    if (!STORE_RESERVE(&records, records.count + FIRST_ID + 1)) return 0;
     if (!records.count) records.count = FIRST_ID;
     if (records.count >= slot_count(current) / 2 && !grow_index()) return 0;
     return (stack_id)records.count++;
@@ -122,7 +121,7 @@ void stack_keep(stack_id id) {
 bool table_begin_pruning(void) {
     stacks_want_pruning = false;
     long pid = SYSCALL(getpid);
-    if ((kept.count && pid == pruning_pid) || !records.count || !VECTOR_RESERVE(&kept, records.count))
+    if ((kept.count && pid == pruning_pid) || !records.count || !STORE_RESERVE(&kept, records.count))
         return false;
     pruning_pid = pid;
     pruning_bytes *= 2;

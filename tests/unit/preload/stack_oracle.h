@@ -26,6 +26,6 @@ uint64_t oracle_random(uint64_t *state);
 void oracle_descend(uint64_t path, unsigned levels, void (*leaf)(void));
 
 // Enough captures for a cache to build its shortcuts, and to take a stack for a frequent one.
-enum { ORACLE_WARM = 600 };
+enum { ORACLE_WARM = 800 };
 
 #define KEEP_FRAME() __asm__ volatile("" ::: "memory")
