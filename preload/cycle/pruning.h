@@ -1,5 +1,5 @@
 // Tells the stack table which stacks are in use, when it asks.
 #pragma once
 
-// On the allocator's slow path, with no lock held.
+// For stacks_on_growth().
 void pruning_run(void);

@@ -123,6 +123,15 @@ ALWAYS_INLINE size_t block_size(const struct block *block, uint32_t word) {
     return slot_block_size(&size_classes[block->class_id], block->word, word);
 }
 
+// Finds the slot that the word keeps: it points into its block or just past it. A word further on is more
+// likely an offset from the next block, as perl makes them. Only then is the side word read.
+ALWAYS_INLINE bool block_find_kept(uintptr_t word, struct block *found) {
+    if (!block_find(word, found)) return false;
+    size_t offset = word - found->start;
+    return LIKELY(2 * offset <= size_classes[found->class_id].slot_bytes) ||
+           offset <= block_size(found, block_word(found));
+}
+
 // Sets and clears flags, unless the block is free or becomes so. Returns the word as it was.
 static inline uint32_t block_change_flags(const struct block *block, uint32_t set, uint32_t clear) {
     uint32_t word = block_word(block);

@@ -19,6 +19,11 @@ DECLARE_NEXT(prctl);
 // Reached only by way of choose_system_call().
 HIDDEN void syscall_blocking(void), syscall_forking(void);
 
+static long execute(long number, long a, long b, long c, long d, long e) {
+    if (number == SYS_execve) return execve((const char *)a, (char **)b, (char **)c);
+    return execveat((int)a, (const char *)b, (char **)c, (char **)d, (int)e);
+}
+
 __attribute__((used)) static long enter_blocking(struct call_frame *frame, void *next) {
     return blocking_call(frame, next, frame->arguments[0]);
 }
@@ -52,8 +57,10 @@ __attribute__((used)) static void *choose_system_call(struct call_frame *frame) 
     switch (number) {
     case SYS_clone:
         if (arguments[0] & (CLONE_VM | CLONE_FILES | CLONE_SETTLS) || arguments[1]) break;
-        return process.active ? (void *)syscall_forking : next_function(&next_syscall);
-    case SYS_fork: return process.active ? (void *)syscall_forking : next_function(&next_syscall);
+        return (void *)syscall_forking;
+    case SYS_fork: return (void *)syscall_forking;
+    case SYS_execve:
+    case SYS_execveat: return (void *)execute;
     case SYS_exit_group:
         frame_clear_arguments(frame, 2);
         arguments[0] = ending_now(frame, (int)arguments[0]);

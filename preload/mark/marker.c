@@ -72,7 +72,7 @@ static void resolve_candidates(struct worker *worker) {
     size_t unmarked = 0;
     for (size_t i = 0, count = worker->candidate_count; i < count; i++) {
         struct block block;
-        if (!block_find(candidates[i], &block)) continue;
+        if (!block_find_kept(candidates[i], &block)) continue;
         candidates[unmarked] = block.start;
         unmarked += !marks_contain(&marks, block.start);
     }

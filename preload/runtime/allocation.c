@@ -2,7 +2,7 @@
 
 #include "base/options.h"
 #include "cycle/collector.h"
-#include "cycle/pruning.h"
+
 #include "heap/notes.h"
 #include "heap/quarantine.h"
 #include "heap/tally.h"
@@ -45,7 +45,6 @@ static long collect_for_room(struct call_frame *frame, void *unused) {
 
 ALWAYS_INLINE void do_housekeeping(void) {
     if (UNLIKELY(heap_bytes_in_use >= collector_wake_at)) frame_call(heartbeat, NULL);
-    if (UNLIKELY(stacks_want_pruning)) pruning_run();
 }
 
 // A program that probes for the largest size that it can get is not worth a collection at each try.

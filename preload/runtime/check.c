@@ -2,6 +2,7 @@
 
 #include "base/notice.h"
 #include "base/options.h"
+#include "base/text.h"
 #include "cycle/collector.h"
 #include "os/helper.h"
 #include "os/lock.h"
@@ -19,6 +20,7 @@ struct check {
     struct dump dump;
     struct leaks_stats stats;
     const char *path; // to save to
+    long save_error;
     bool is_last;
     bool hooks_called, hooks_due;
     struct hooks hooks;
@@ -51,7 +53,7 @@ void check_scan(struct dump *dump, const struct world *world, long error) {
 
 static bool wants_report_file(void) {
     for (size_t i = 0; i < options.report_argument_count; i++)
-        if (strncmp(options.report_arguments[i], "--report=", strlen("--report=")) == 0) return true;
+        if (text_after(options.report_arguments[i], "--report=")) return true;
     return false;
 }
 
@@ -62,9 +64,13 @@ static void deliver(void *argument) {
     if (to_launcher && !dump->writer.failed)
         channel_send(CHANNEL_RESULT, process.pid, 0, dump->writer.bytes.items, dump->writer.bytes.count);
     if (to_launcher) return;
-    if (check->path) check->verdict.judged = delivery_save(dump, check->path, check->is_last);
+    if (check->path) check->save_error = delivery_save(dump, check->path, check->is_last);
     if (check->path && !check->is_last) return;
-    if (check->path && !check->verdict.judged) notice_print("cannot write", check->path);
+    if (check->save_error) {
+        char what[PATH_MAX];
+        text_format(what, sizeof what, "cannot write %s", check->path);
+        notice_print(what, strerrordesc_np((int)-check->save_error));
+    }
     if (dump->has_news || (check->is_last && wants_report_file())) check->verdict = delivery_print(dump);
 }
 
@@ -169,5 +175,5 @@ bool check_save(const struct call_frame *frame, const char *path) {
     struct check check = {.dump = check_dump_for(LEAKS_SCANNED, 0), .path = path};
     include_everything(&check);
     check.dump.with_reachable = true;
-    return run_for_program(&check, frame) && check.verdict.judged;
+    return run_for_program(&check, frame) && !check.save_error;
 }

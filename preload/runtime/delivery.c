@@ -8,6 +8,7 @@
 #include "os/syscall.h"
 #include "runtime/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -16,7 +17,7 @@
 
 enum { NEW_LEAKS = 23, NOT_CHECKED = 24, VERDICT_FD = 3, FIRST_FREE_FD = 4, VARIABLES_MAX = 32 };
 
-bool delivery_save(const struct dump *dump, const char *path, bool expand) {
+long delivery_save(const struct dump *dump, const char *path, bool expand) {
     char final[PATH_MAX];
     char temporary[PATH_MAX];
     const char *mark = expand ? strstr(path, "%p") : NULL;
@@ -24,22 +25,25 @@ bool delivery_save(const struct dump *dump, const char *path, bool expand) {
     if (fits && mark)
         fits = text_format(final + (mark - path), sizeof final - (size_t)(mark - path), "%d%s", process.pid,
                            mark + 2);
+    if (!fits || !text_format(temporary, sizeof temporary, "%s.%d.%lx", final, process.pid, clock_now()))
+        return -ENAMETOOLONG;
+    if (dump->writer.failed) return -ENOMEM;
     struct rlimit limit = {0};
     SYSCALL(getrlimit, RLIMIT_FSIZE, &limit);
+    if (dump->writer.bytes.count > limit.rlim_cur) return -EFBIG;
     // Renaming would replace a device, where the user meant to write to it.
     struct stat existing = {.st_mode = S_IFREG};
     SYSCALL(newfstatat, AT_FDCWD, final, &existing);
-    if (!fits || dump->writer.failed || dump->writer.bytes.count > limit.rlim_cur ||
-        !S_ISREG(existing.st_mode) ||
-        !text_format(temporary, sizeof temporary, "%s.%d.%lx", final, process.pid, clock_now()))
-        return false;
+    if (!S_ISREG(existing.st_mode)) return -EEXIST;
+
     long fd =
         SYSCALL(openat, AT_FDCWD, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (fd < 0) return false;
-    bool saved = file_write_all(fd, dump->writer.bytes.items, dump->writer.bytes.count) == 0;
-    saved = SYSCALL(close, fd) == 0 && saved && SYSCALL(rename, temporary, final) == 0;
-    if (!saved) SYSCALL(unlink, temporary);
-    return saved;
+    if (fd < 0) return fd;
+    long result = file_write_all(fd, dump->writer.bytes.items, dump->writer.bytes.count);
+    long closed = SYSCALL(close, fd);
+    if (result == 0) result = closed ? closed : SYSCALL(rename, temporary, final);
+    if (result != 0) SYSCALL(unlink, temporary);
+    return result;
 }
 
 // The command is ../bin/leaksweep from the library's real file, which /proc knows even after a chdir.

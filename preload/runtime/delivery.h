@@ -4,8 +4,8 @@
 
 #include "dump/dump.h"
 
-// The file appears whole or not at all. "%p" in the path stands for the pid if `expand`.
-bool delivery_save(const struct dump *dump, const char *path, bool expand);
+// The file appears whole or not at all. "%p" in the path stands for the pid if `expand`. Returns 0 or -errno.
+long delivery_save(const struct dump *dump, const char *path, bool expand);
 
 struct verdict {
     bool judged; // false if the command could not be run

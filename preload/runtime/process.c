@@ -26,16 +26,23 @@ size_t command_pack(char command[COMMAND_BYTES_MAX], const char *path, char *con
     return size;
 }
 
+// The stack begins with the number of arguments, and then has the two lists.
+char **process_initial_arguments(void) {
+    return (char **)initial_stack + 1;
+}
+
+char **process_initial_environment(void) {
+    return process_initial_arguments() + *(long *)initial_stack + 1;
+}
+
 void process_describe(void) {
-    long argument_count = *(long *)initial_stack;
-    char **arguments = (char **)initial_stack + 1;
     process.pid = (int)SYSCALL(getpid);
     process.privileged = getauxval(AT_SECURE) != 0;
-    process.environment = arguments + argument_count + 1;
+    process.environment = process_initial_environment();
     const char *path = process.command;
     if (SYSCALL(readlink, "/proc/self/exe", process.command, PATH_MAX - 1) <= 0)
         path = (const char *)getauxval(AT_EXECFN);
-    process.command_size = command_pack(process.command, path ? path : "", arguments);
+    process.command_size = command_pack(process.command, path ? path : "", process_initial_arguments());
 }
 
 const char *variable_value(const char *entry, const char *name) {

@@ -30,7 +30,9 @@ extern HIDDEN struct process process;
 // False in a vfork child, or in any other that shares or copied our memory without telling us.
 bool process_is_ours(void);
 
-// Reads the command and the environment from the initial stack, so it works before any constructor.
+// These read the initial stack, so they work before any constructor.
+char **process_initial_arguments(void);
+char **process_initial_environment(void);
 void process_describe(void);
 const char *process_variable(const char *name);
 

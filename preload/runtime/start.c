@@ -3,6 +3,7 @@
 #include "base/notice.h"
 #include "base/options.h"
 #include "cycle/collector.h"
+#include "cycle/pruning.h"
 #include "runtime/channel.h"
 #include "runtime/children.h"
 #include "runtime/dispositions.h"
@@ -44,6 +45,7 @@ void runtime_start(void) {
         channel_start();
         read_options();
         stacks_configure((unsigned)options.depth, options.verify_stacks);
+        stacks_on_growth(pruning_run);
         if (!process.own_malloc) linkage_redirect_libc();
         thread_adopt();
         children_start();
