@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HIGH_DESCRIPTOR = 900 };
+// Within the kernel's first table: growing that takes milliseconds in a threaded process.
+enum { HIGH_DESCRIPTOR = 60 };
 
 static struct stat original;
 static int kept = -1;

@@ -2,15 +2,16 @@
 
 #include <string.h>
 
-enum { BIN_BYTES = 32 << 10, BIN_SLOTS_MAX = 64, FIRST_REFILL = 4 };
+enum { BIN_BYTES = 32 << 10, BIN_SLOTS_MAX = 128, FIRST_REFILL = 4 };
 
 // CACHE_SLOTS has room for every class: test_heap checks that.
 static struct bin *assigned_bin(struct heap_cache *cache, unsigned class_id) {
     struct bin *bin = &cache->bins[class_id];
-    if (bin->limit == bin->bottom) {
+    if (!bin->limit) {
         size_t capacity = MIN(MAX(BIN_BYTES / size_classes[class_id].slot_bytes, 1), BIN_SLOTS_MAX);
-        bin->top = bin->bottom = cache->slots_assigned;
-        bin->limit = cache->slots_assigned = (uint16_t)(bin->bottom + capacity);
+        struct slot *bottom = cache->slots + cache->slots_assigned;
+        cache->slots_assigned += capacity;
+        *bin = (struct bin){bottom, bottom, bottom + capacity, FIRST_REFILL};
     }
     return bin;
 }
@@ -22,48 +23,49 @@ static size_t half_of(const struct bin *bin) {
 // A thread that allocates little takes little: refills start small and double.
 bool heap_cache_refill(struct heap_cache *cache, unsigned class_id) {
     struct bin *bin = assigned_bin(cache, class_id);
-    size_t wanted = (size_t)FIRST_REFILL << bin->refills;
-    if (wanted < half_of(bin)) bin->refills++;
+    size_t wanted = MIN(bin->next_refill, half_of(bin));
+    bin->next_refill = 2 * wanted;
     central_lock(class_id);
-    size_t count = central_take(class_id, cache->slots + bin->top,
-                                MIN(MIN(wanted, half_of(bin)), (size_t)(bin->limit - bin->top)));
-    bin->top = (uint16_t)(bin->top + count);
+    if (bin->top == bin->bottom) bin->top += central_take(class_id, bin->bottom, wanted);
     bool any = bin->top != bin->bottom;
     central_unlock(class_id);
     return any;
 }
 
 // The bin changes only under the lock, since a signal handler that allocates may run on its release.
-static void return_oldest(struct heap_cache *cache, unsigned class_id, size_t most) {
-    struct bin *bin = &cache->bins[class_id];
-    struct slot *bottom = cache->slots + bin->bottom;
+static void return_oldest(struct bin *bin, unsigned class_id, size_t most) {
     central_lock(class_id);
     size_t count = MIN(most, (size_t)(bin->top - bin->bottom));
-    central_return(class_id, bottom, count);
-    bin->top = (uint16_t)(bin->top - count);
-    memmove(bottom, bottom + count, (size_t)(bin->top - bin->bottom) * sizeof *bottom);
+    central_return(class_id, bin->bottom, count);
+    bin->top -= count;
+    memmove(bin->bottom, bin->bottom + count, (size_t)(bin->top - bin->bottom) * sizeof *bin->top);
     central_unlock(class_id);
 }
 
 void heap_cache_make_room(struct heap_cache *cache, unsigned class_id) {
     struct bin *bin = assigned_bin(cache, class_id);
-    while (bin->top == bin->limit) return_oldest(cache, class_id, half_of(bin));
+    if (bin->top == bin->limit) return_oldest(bin, class_id, half_of(bin));
 }
 
 size_t heap_cache_bytes(const struct heap_cache *cache) {
     size_t bytes = 0;
-    for (unsigned class_id = 0; class_id < CLASS_COUNT; class_id++) {
+    for (unsigned class_id = 0; cache->slots_assigned && class_id < CLASS_COUNT; class_id++) {
         struct bin bin = cache->bins[class_id];
-        if (bin.top > bin.bottom) bytes += (size_t)(bin.top - bin.bottom) * size_classes[class_id].slot_bytes;
+        if (bin.bottom && bin.top > bin.bottom)
+            bytes += (size_t)(bin.top - bin.bottom) * size_classes[class_id].slot_bytes;
     }
     return bytes;
 }
 
+// The bins are visited only as far as any is assigned, so that the rest of a cache stays untouched.
 void heap_cache_flush(struct heap_cache *cache) {
-    for (unsigned class_id = 0; class_id < CLASS_COUNT; class_id++) {
+    size_t unseen = cache->slots_assigned;
+    for (unsigned class_id = 0; unseen && class_id < CLASS_COUNT; class_id++) {
         struct bin *bin = &cache->bins[class_id];
-        if (bin->top != bin->bottom) return_oldest(cache, class_id, SIZE_MAX);
-        if (bin->refills) bin->refills = 0;
+        if (!bin->limit) continue;
+        unseen -= MIN(unseen, (size_t)(bin->limit - bin->bottom));
+        if (bin->top != bin->bottom) return_oldest(bin, class_id, SIZE_MAX);
+        bin->next_refill = FIRST_REFILL;
     }
 }
 

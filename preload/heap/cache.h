@@ -4,15 +4,16 @@
 
 #include "heap/central.h"
 
-// A stack within the cache's `slots`. All three are equal until the class is first used.
+// A stack within the cache's `slots`. All three are NULL until the class is first used.
 struct bin {
-    uint16_t top, bottom, limit, refills;
+    struct slot *top, *bottom, *limit;
+    size_t next_refill;
 };
 
-enum { CACHE_SLOTS = 6400 };
+enum { CACHE_SLOTS = 11000 };
 
 struct heap_cache {
-    uint16_t slots_assigned;
+    size_t slots_assigned;
     struct bin bins[CLASS_COUNT];
     struct slot slots[CACHE_SLOTS];
 };
@@ -20,16 +21,19 @@ struct heap_cache {
 ALWAYS_INLINE bool heap_cache_pop(struct heap_cache *cache, unsigned class_id, struct slot *slot) {
     struct bin *bin = &cache->bins[class_id];
     if (UNLIKELY(bin->top == bin->bottom)) return false;
-    *slot = cache->slots[--bin->top];
+    *slot = *--bin->top;
     return true;
 }
 
-ALWAYS_INLINE bool heap_cache_has_room(const struct heap_cache *cache, unsigned class_id) {
-    return cache->bins[class_id].top != cache->bins[class_id].limit;
-}
-
-ALWAYS_INLINE void heap_cache_push(struct heap_cache *cache, const struct block *block) {
-    cache->slots[cache->bins[block->class_id].top++] = (struct slot){block->start, block->word};
+// Clears the side word, and keeps the slot. False if the bin is full.
+ALWAYS_INLINE bool heap_cache_push(struct heap_cache *cache, const struct block *block) {
+    struct bin *bin = &cache->bins[block->class_id];
+    struct slot *top = bin->top;
+    if (UNLIKELY(top == bin->limit)) return false;
+    atomic_store_explicit(block->word, 0, memory_order_relaxed);
+    *top = (struct slot){block->start, block->word};
+    bin->top = top + 1;
+    return true;
 }
 
 // For an empty bin. False if memory is short.

@@ -6,17 +6,12 @@
 
 uint32_t heap_generation;
 
-static void publish(const struct block *block, const struct heap_request *request) {
-    uint32_t word = request->site << WORD_SITE_SHIFT | heap_generation | (request->size & WORD_SIZE_BITS);
-    atomic_store_explicit(block->word, word, memory_order_release);
-}
-
 void *heap_allocate(struct heap_cache *cache, const struct heap_request *request) {
     unsigned class_id = heap_class_for(request);
     if (size_class_is_large(class_id)) {
         struct block block;
         if (!large_allocate(request->size, request->size, request->alignment, class_id, &block)) return NULL;
-        publish(&block, request);
+        heap_publish(block.word, false, request->size, request->site);
         return (void *)block.start;
     }
     struct slot slot;
@@ -25,24 +20,19 @@ void *heap_allocate(struct heap_cache *cache, const struct heap_request *request
     return heap_fill_slot(slot, class_id, request->size, request->site);
 }
 
-static bool resize_in_place(const struct block *block, size_t old_size, size_t size) {
-    if (size_class_is_large(block->class_id)) return size >= WIDE_LIMIT / 2 && large_resize(block, size);
-    const struct size_class *layout = &size_classes[block->class_id];
-    bool wide = layout->word_shift != 2;
-    if (size >= layout->slot_bytes || size < (wide ? layout->slot_bytes / 2 : layout->slot_bytes - GRANULE))
-        return false;
-    if (size > old_size) memset((char *)block->start + old_size, 0, size - old_size);
-    if (wide) atomic_store_explicit(block->word + 1, (uint32_t)size, memory_order_relaxed);
+static bool resize_in_place(const struct block *block, size_t old_size, const struct heap_request *request) {
+    if (pages_is_spilled(block->span)) return false;
+    if (!size_class_is_large(block->class_id))
+        return heap_resize_slot(block, old_size, request->size, request->site);
+    if (request->size < WIDE_LIMIT / 2 || !large_resize(block, request->size)) return false;
+    heap_publish(block->word, false, request->size, request->site);
     return true;
 }
 
 void *heap_resize(struct heap_cache *cache, const struct block *block, const struct heap_request *request) {
     size_t old_size = block_size(block, block_word(block));
     size_t size = request->size;
-    if (!pages_is_spilled(block->span) && resize_in_place(block, old_size, size)) {
-        publish(block, request);
-        return (void *)block->start;
-    }
+    if (resize_in_place(block, old_size, request)) return (void *)block->start;
     unsigned class_id = heap_class_for(request);
     if (!size_class_is_large(class_id)) {
         void *moved = heap_allocate(cache, request);
@@ -54,7 +44,7 @@ void *heap_resize(struct heap_cache *cache, const struct block *block, const str
     if (!large_allocate(size, room, GRANULE, class_id, &moved) &&
         !large_allocate(size, size, GRANULE, class_id, &moved))
         return NULL;
-    publish(&moved, request);
+    heap_publish(moved.word, false, size, request->site);
     large_transfer(block, &moved, MIN(old_size, size));
     return (void *)moved.start;
 }
@@ -67,8 +57,7 @@ void heap_release(struct heap_cache *cache, const struct block *block) {
         central_return(block->class_id, &(struct slot){block->start, block->word}, 1);
         central_unlock(block->class_id);
     } else if (!quarantine_hold(block)) {
-        if (!heap_cache_has_room(cache, block->class_id)) heap_cache_make_room(cache, block->class_id);
-        heap_cache_push(cache, block);
+        while (!heap_cache_push(cache, block)) heap_cache_make_room(cache, block->class_id);
     }
 }
 

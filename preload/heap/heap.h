@@ -8,17 +8,29 @@
 // The WORD_GENERATION of the blocks that this process allocates.
 extern HIDDEN uint32_t heap_generation;
 
+// From here on the block is allocated, with this size and site.
+ALWAYS_INLINE void heap_publish(side_word *word, bool wide, size_t size, stack_id site) {
+    if (wide) atomic_store_explicit(word + 1, (uint32_t)size, memory_order_relaxed);
+    atomic_store_explicit(word, site << WORD_SITE_SHIFT | heap_generation | (uint32_t)(size & WORD_SIZE_BITS),
+                          memory_order_release);
+}
+
 // Makes a slot of a small class into a block.
 ALWAYS_INLINE void *heap_fill_slot(struct slot slot, unsigned class_id, size_t size, stack_id site) {
-    uint32_t word = site << WORD_SITE_SHIFT | heap_generation;
     char *start = (char *)slot.start;
+    size_t last = size & ~(size_t)WORD_SIZE_BITS;
     if (LIKELY(class_id <= 4)) {
-        // Four stores, which overlap as the size needs, are cheaper than a branch that depends on it.
-        size_t last = size & ~(size_t)WORD_SIZE_BITS;
+        // Stores that overlap as the size needs are cheaper than a branch that depends on it.
         memset(start, 0, GRANULE);
         memset(start + (last >> 1 & GRANULE), 0, GRANULE);
         memset(start + (last & (size_t)2 * GRANULE), 0, GRANULE);
         memset(start + last, 0, GRANULE);
+        heap_publish(slot.word, false, size, site);
+        return start;
+    }
+    if (class_id <= 8) {
+        memset(start, 0, (size_t)4 * GRANULE);
+        memset(start + last - (size_t)3 * GRANULE, 0, (size_t)4 * GRANULE);
     } else if (LIKELY(!(slot.start & SLOT_FRESH))) {
         size_t hidden_size = size; // or the compiler, knowing a bound, would choose a slow string instruction
         __asm__("" : "+r"(hidden_size));
@@ -26,10 +38,19 @@ ALWAYS_INLINE void *heap_fill_slot(struct slot slot, unsigned class_id, size_t s
     } else {
         start -= SLOT_FRESH;
     }
-    if (UNLIKELY(size_classes[class_id].word_shift != 2))
-        atomic_store_explicit(slot.word + 1, (uint32_t)size, memory_order_relaxed);
-    atomic_store_explicit(slot.word, word | (uint32_t)(size & WORD_SIZE_BITS), memory_order_release);
+    heap_publish(slot.word, size_classes[class_id].word_shift != 2, size, site);
     return start;
+}
+
+// Resizes a small block where it is. False if its slot is too small, or far too large.
+ALWAYS_INLINE bool heap_resize_slot(const struct block *block, size_t old_size, size_t size, stack_id site) {
+    const struct size_class *layout = &size_classes[block->class_id];
+    bool wide = layout->word_shift != 2;
+    if (size >= layout->slot_bytes || size < (wide ? layout->slot_bytes / 2 : layout->slot_bytes - GRANULE))
+        return false;
+    if (size > old_size) memset((char *)block->start + old_size, 0, size - old_size);
+    heap_publish(block->word, wide, size, site);
+    return true;
 }
 
 struct heap_request {

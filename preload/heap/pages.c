@@ -19,6 +19,7 @@ enum {
     UNMAP_FROM = UNITS_IN(16 << 20), // such a free run gives its address space back too
     DIRTY_ALLOWANCE_MIN = UNITS_IN(4 << 20),
     DIRTY_ALLOWANCE_MAX = UNITS_IN(64 << 20),
+    PEAK_SLACK = UNITS_IN(1 << 20),
     SEARCH_HINTS = 33,
     FILE_HOLES_MAX = 2048,
 };
@@ -32,7 +33,7 @@ static struct pool {
 _Alignas(64) _Atomic size_t heap_bytes_in_use;
 
 static struct lock lock;
-static size_t span_units, dirty_units;
+static size_t span_units, dirty_units, peak_units;
 // How much free memory stays resident. It rises when memory that was given back is soon needed again.
 static size_t dirty_allowance = DIRTY_ALLOWANCE_MIN;
 static size_t purged_units;
@@ -96,25 +97,6 @@ static long map_again(enum unit_flag pool, size_t first, size_t end) {
     return 0;
 }
 
-// Returns the bytes up to the end of the last dirty unit.
-static size_t claim(enum unit_flag pool, size_t first, size_t count) {
-    size_t dirty_end = units_find_last(UNIT_DIRTY, first, first + count, true);
-    size_t were_dirty = units_set(UNIT_DIRTY, first, count, false);
-    size_t needed_again = MIN(count - were_dirty, purged_units);
-    units_set(pool, first, count, false);
-    dirty_units -= were_dirty;
-    span_units += count;
-    purged_units -= needed_again;
-    dirty_allowance = MIN(dirty_allowance + needed_again, DIRTY_ALLOWANCE_MAX);
-    return (dirty_end - first) << UNIT_SHIFT;
-}
-
-static void enter(const struct span *span, unsigned class_id, size_t from) {
-    if (size_class_is_large(class_id)) heap_bytes_in_use += (span->units - from) << UNIT_SHIFT;
-    uint32_t *entries = page_map.entries + unit_at((uintptr_t)span);
-    for (size_t i = from; i < span->units; i++) entries[i] = (uint32_t)(i << ENTRY_CLASS_BITS | class_id);
-}
-
 // Gives the memory of dirty units back, highest first, until `kept` are left.
 static void purge(size_t kept) {
     for (size_t end = units_count(); dirty_units > kept;) {
@@ -128,6 +110,29 @@ static void purge(size_t kept) {
         dirty_units -= units_set(UNIT_DIRTY, first, end - first, false);
         purged_units = MIN(purged_units + end - first, DIRTY_ALLOWANCE_MAX);
     }
+}
+
+// Returns the bytes up to the end of the last dirty unit.
+static size_t claim(enum unit_flag pool, size_t first, size_t count) {
+    size_t dirty_end = units_find_last(UNIT_DIRTY, first, first + count, true);
+    size_t were_dirty = units_set(UNIT_DIRTY, first, count, false);
+    size_t needed_again = MIN(count - were_dirty, purged_units);
+    units_set(pool, first, count, false);
+    dirty_units -= were_dirty;
+    span_units += count;
+    purged_units -= needed_again;
+    dirty_allowance = MIN(dirty_allowance + needed_again, DIRTY_ALLOWANCE_MAX);
+    // Memory that lies idle where it does not fit is not to raise the peak.
+    peak_units = MAX(peak_units, span_units);
+    size_t slack = PEAK_SLACK + peak_units / 16;
+    if (span_units + dirty_units > peak_units + slack) purge(peak_units + slack / 2 - span_units);
+    return (dirty_end - first) << UNIT_SHIFT;
+}
+
+static void enter(const struct span *span, unsigned class_id, size_t from) {
+    if (size_class_is_large(class_id)) heap_bytes_in_use += (span->units - from) << UNIT_SHIFT;
+    uint32_t *entries = page_map.entries + unit_at((uintptr_t)span);
+    for (size_t i = from; i < span->units; i++) entries[i] = (uint32_t)(i << ENTRY_CLASS_BITS | class_id);
 }
 
 // Under a limit on address space, one pool's free units may be what another lacks.
@@ -154,8 +159,7 @@ static bool find_mapped_run(enum unit_flag pool, size_t count, size_t *first) {
     for (;;) {
         *first = find_run(pool, count);
         if (*first == units_count()) {
-            // The heap is about to grow, so memory that lies idle elsewhere would only raise its peak.
-            if (count >= GROWTH_MIN) purge(dirty_units - MIN(dirty_units, count));
+
             if (!grow(pool, count)) return false;
             continue;
         }

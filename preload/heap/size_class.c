@@ -37,7 +37,7 @@ void size_classes_init(void) {
     for (unsigned class_id = 1; class_id < CLASS_FIRST_WIDE; class_id++)
         define(class_id, (size_t)class_id * GRANULE);
     for (unsigned i = 0; i < CLASS_FIRST_ALIGNED - CLASS_FIRST_WIDE; i++)
-        define(CLASS_FIRST_WIDE + i, ((9UL + i % 8) << (5 + i / 8)) + GRANULE);
+        define(CLASS_FIRST_WIDE + i, ((9UL + i % 8) << (FIRST_WIDE_POWER - 3 + i / 8)) + GRANULE);
     // 32, then 64, 96, 128, 192 and so on to 64 KiB.
     define(CLASS_FIRST_ALIGNED, 32);
     for (unsigned i = 0; i < CLASS_END - CLASS_FIRST_ALIGNED - 1; i++)

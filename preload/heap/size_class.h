@@ -19,12 +19,14 @@ enum {
 
     // Narrow classes go up by a granule, and keep the low bits of the size in the side word. Wide ones go
     // up by an eighth, to a granule past each power of two, and keep the size beside the side word.
-    NARROW_LIMIT = 256 + GRANULE,
-    WIDE_LIMIT = (128 << 10) + GRANULE,
+    FIRST_WIDE_POWER = 9,
+    LAST_WIDE_POWER = 17,
+    NARROW_LIMIT = (1 << FIRST_WIDE_POWER) + GRANULE,
+    WIDE_LIMIT = (1 << LAST_WIDE_POWER) + GRANULE,
 
     CLASS_NONE = 0,
     CLASS_FIRST_WIDE = NARROW_LIMIT / GRANULE + 1,
-    CLASS_FIRST_ALIGNED = CLASS_FIRST_WIDE + 9 * 8,
+    CLASS_FIRST_ALIGNED = CLASS_FIRST_WIDE + (LAST_WIDE_POWER - FIRST_WIDE_POWER) * 8,
     CLASS_END = CLASS_FIRST_ALIGNED + 22,
     CLASS_LARGE = 127, // one block in a span of its own
     CLASS_APART = 128, // added to a class_id: for sites that are known to leak
@@ -50,7 +52,7 @@ ALWAYS_INLINE unsigned size_class_of(size_t size) {
     if (UNLIKELY(size >= WIDE_LIMIT)) return CLASS_LARGE;
     size -= GRANULE;
     unsigned power = 63 - (unsigned)__builtin_clzl(size);
-    return CLASS_FIRST_WIDE + (power - 8) * 8 + (unsigned)(size >> (power - 3) & 7);
+    return CLASS_FIRST_WIDE + (power - FIRST_WIDE_POWER) * 8 + (unsigned)(size >> (power - 3) & 7);
 }
 
 // `alignment` is a power of two, and more than a granule.

@@ -38,11 +38,17 @@ struct blocking_function {
     long number;
 };
 
+static void leave(struct thread *const *thread) {
+    if (*thread) thread_unpark(*thread);
+}
+
 long blocking_call(struct call_frame *frame, struct next *next, long number) {
     static _Atomic bool listening_since_threads;
     long (*function)(long, long, long, long, long, long, long) = (__typeof__(function))next_function(next);
     // Another preloaded library may stand between us and libc, and do anything.
-    struct thread *thread = next->in_libc && process.started ? allocation_thread() : NULL;
+    // The clean-up also runs when the thread is cancelled.
+    __attribute__((cleanup(leave))) struct thread *thread =
+        next->in_libc && process.started ? allocation_thread() : NULL;
     if (UNLIKELY(!__libc_single_threaded && !listening_since_threads) && process.active &&
         !process.sandboxed) {
         listening_since_threads = true;
@@ -53,9 +59,7 @@ long blocking_call(struct call_frame *frame, struct next *next, long number) {
             thread, frame,
             (struct interrupted_call){number, interrupted_call_needs_start(number) ? clock_now() : 0});
     const long *a = frame->arguments;
-    long result = function(a[0], a[1], a[2], a[3], a[4], a[5], frame->stack_argument);
-    if (thread) thread_unpark(thread);
-    return result;
+    return function(a[0], a[1], a[2], a[3], a[4], a[5], frame->stack_argument);
 }
 
 bool blocking_is_system_call(long number) {

@@ -14,7 +14,7 @@ enum { PROC_PATH_MAX = 64 };
 
 struct capture {
     struct root_words *words;
-    uint64_t tid;
+    uint64_t proc_id;
     byte_vector buffer;
     uint32_t gaps;
 };
@@ -64,19 +64,19 @@ static void add_descriptor(int fd, void *argument) {
 
     char path[PROC_PATH_MAX];
     char target[PROC_PATH_MAX] = "";
-    text_format(path, sizeof path, "/proc/self/task/%lu/fd/%d", capture->tid, fd);
+    text_format(path, sizeof path, "/proc/self/task/%lu/fd/%d", capture->proc_id, fd);
     SYSCALL(readlink, path, target, sizeof target - 1);
     if (strcmp(target, "anon_inode:[io_uring]") == 0) capture->gaps |= LEAKS_GAP_KERNEL_QUEUE;
     if (strcmp(target, "anon_inode:[eventpoll]") != 0) return;
-    text_format(path, sizeof path, "/proc/self/task/%lu/fdinfo/%d", capture->tid, fd);
+    text_format(path, sizeof path, "/proc/self/task/%lu/fdinfo/%d", capture->proc_id, fd);
     if (add_values(capture, path, "data:", 0) != 0) capture->gaps |= LEAKS_GAP_DESCRIPTORS;
 }
 
-uint32_t kernel_roots_capture(struct root_words *words, uint64_t tid) {
-    struct capture capture = {.words = words, .tid = tid};
+uint32_t kernel_roots_capture(struct root_words *words, const struct stopped_thread *thread) {
+    struct capture capture = {.words = words, .proc_id = thread->proc_id};
     char path[PROC_PATH_MAX];
-    text_format(path, sizeof path, "/proc/self/task/%lu/fd", tid);
-    bool own_table = (uint64_t)SYSCALL(gettid) == tid;
+    text_format(path, sizeof path, "/proc/self/task/%lu/fd", thread->proc_id);
+    bool own_table = (uint64_t)SYSCALL(gettid) == thread->tid;
     if (file_list_numbers(path, own_table, add_descriptor, &capture) != 0)
         capture.gaps |= LEAKS_GAP_DESCRIPTORS;
     // A kernel may be built without this file.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "roots/root_words.h"
+#include "threads/world.h"
 
-// `tid` is a thread with the program's descriptor table. Returns a set of enum leaks_gap.
-uint32_t kernel_roots_capture(struct root_words *words, uint64_t tid);
+// The thread is one with the program's descriptor table. Returns a set of enum leaks_gap.
+uint32_t kernel_roots_capture(struct root_words *words, const struct stopped_thread *thread);

@@ -57,7 +57,8 @@ long roots_capture(struct roots *roots, const struct world *world) {
     if (result != 0) return result;
     fault_guard_begin();
     // Before any memory: a parked reader may yet move a pointer from a pipe into its buffer.
-    roots->gaps = kernel_roots_capture(&roots->words, world->self) | (world->complete ? 0 : LEAKS_GAP_THREAD);
+    roots->gaps = kernel_roots_capture(&roots->words, world_find(world, world->self)) |
+                  (world->complete ? 0 : LEAKS_GAP_THREAD);
     bool complete = thread_roots_capture(&roots->threads, &roots->words, world, &roots->mappings);
     declared_capture(&roots->words);
     VECTOR_EACH (mapping, &roots->mappings.list) {

@@ -170,8 +170,8 @@ void deallocate_slowly(void *pointer, uintptr_t pc, uintptr_t sp, uintptr_t bp) 
     if (thread && !freeing_thread) allocation_choose_paths(thread);
 }
 
-void *reallocate(void *pointer, size_t size, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
-                 uintptr_t bp) {
+static NOINLINE void *reallocate_slowly(void *pointer, size_t size, enum leaks_allocator allocator,
+                                        uintptr_t pc, uintptr_t sp, uintptr_t bp) {
     struct thread *thread = allocation_thread();
     struct block block;
     if (UNLIKELY(!find_allocated(pointer, &block))) {
@@ -192,4 +192,21 @@ void *reallocate(void *pointer, size_t size, enum leaks_allocator allocator, uin
     else if (!deallocate_quickly(pointer))
         release(thread, &block);
     return note_new_block(thread, resized, site);
+}
+
+void *reallocate(void *pointer, size_t size, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
+                 uintptr_t bp) {
+    struct thread *thread = freeing_thread;
+    struct block block;
+    uint32_t word = find_plain_block(pointer, &block);
+    if (UNLIKELY(!word || !thread || !allocating_thread || size >= WIDE_LIMIT))
+        return reallocate_slowly(pointer, size, allocator, pc, sp, bp);
+    stack_id site = stack_capture(thread->stacks, allocator, pc, sp, bp);
+    size_t old_size = slot_block_size(&size_classes[block.class_id], block.word, word);
+    if (heap_resize_slot(&block, old_size, size, site)) return pointer;
+    void *moved = allocate_at(thread, size, site);
+    if (UNLIKELY(!moved)) return NULL;
+    memcpy(moved, pointer, MIN(old_size, size));
+    if (UNLIKELY(!heap_cache_push(&thread->cache, &block))) release(thread, &block);
+    return moved;
 }

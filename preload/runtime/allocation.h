@@ -16,29 +16,36 @@ void *reallocate(void *pointer, size_t size, enum leaks_allocator allocator, uin
                  uintptr_t bp);
 void deallocate_slowly(void *pointer, uintptr_t pc, uintptr_t sp, uintptr_t bp);
 
-ALWAYS_INLINE void *allocate(size_t size, enum leaks_allocator allocator, struct stack_origin origin) {
-    struct thread *thread = allocating_thread;
-    if (UNLIKELY(!thread || size >= WIDE_LIMIT))
-        return allocate_slowly(size, GRANULE, allocator, origin.pc, origin.sp, origin.bp);
-    stack_id site = stack_capture(thread->stacks, allocator, origin.pc, origin.sp, origin.bp);
+ALWAYS_INLINE void *allocate_at(struct thread *thread, size_t size, stack_id site) {
     unsigned class_id = size_class_of(size);
     struct slot slot;
     if (UNLIKELY(!heap_cache_pop(&thread->cache, class_id, &slot))) return allocate_after_refill(size, site);
     return heap_fill_slot(slot, class_id, size, site);
 }
 
+ALWAYS_INLINE void *allocate(size_t size, enum leaks_allocator allocator, struct stack_origin origin) {
+    struct thread *thread = allocating_thread;
+    if (UNLIKELY(!thread || size >= WIDE_LIMIT))
+        return allocate_slowly(size, GRANULE, allocator, origin.pc, origin.sp, origin.bp);
+    return allocate_at(thread, size,
+                       stack_capture(thread->stacks, allocator, origin.pc, origin.sp, origin.bp));
+}
+
+// Finds an allocated small block that nothing special applies to. Returns its side word, or 0.
+ALWAYS_INLINE uint32_t find_plain_block(const void *pointer, struct block *block) {
+    if (UNLIKELY(!block_find_small((uintptr_t)pointer, block)) ||
+        UNLIKELY(block->start != (uintptr_t)pointer))
+        return 0;
+    uint32_t word = block_word(block);
+    return UNLIKELY(word & (WORD_SUSPECT | WORD_NOTED)) ? 0 : word;
+}
+
 // False if it takes the slow path.
 ALWAYS_INLINE bool deallocate_quickly(void *pointer) {
     struct thread *thread = freeing_thread;
     struct block block;
-    if (UNLIKELY(!block_find_small((uintptr_t)pointer, &block))) return !pointer;
-    uint32_t word = block_word(&block);
-    if (UNLIKELY(!thread || block.start != (uintptr_t)pointer || !word ||
-                 word & (WORD_SUSPECT | WORD_NOTED) || !heap_cache_has_room(&thread->cache, block.class_id)))
-        return false;
-    atomic_store_explicit(block.word, 0, memory_order_relaxed);
-    heap_cache_push(&thread->cache, &block);
-    return true;
+    if (UNLIKELY(!find_plain_block(pointer, &block))) return !pointer;
+    return LIKELY(thread) && heap_cache_push(&thread->cache, &block);
 }
 
 // A macro, so that the origin is read only when it is needed.

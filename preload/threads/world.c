@@ -108,16 +108,16 @@ struct stopped_thread *world_find(const struct world *world, uint64_t tid) {
     return find_among(world->threads.items, world->threads.count, tid);
 }
 
-static long read_task_file(uint64_t tid, const char *name, char text[PROC_FILE_MAX]) {
+static long read_task_file(uint64_t proc_id, const char *name, char text[PROC_FILE_MAX]) {
     char path[PROC_PATH_MAX];
-    text_format(path, sizeof path, "/proc/self/task/%lu/%s", tid, name);
+    text_format(path, sizeof path, "/proc/self/task/%lu/%s", proc_id, name);
     return file_read_start(path, text, PROC_FILE_MAX);
 }
 
-static struct proc_call read_call(uint64_t tid) {
+static struct proc_call read_call(uint64_t proc_id) {
     char text[PROC_FILE_MAX];
     struct proc_call call = {.number = CALL_UNKNOWN};
-    if (read_task_file(tid, "syscall", text) <= 0 || text[0] < '0' || text[0] > '9') return call;
+    if (read_task_file(proc_id, "syscall", text) <= 0 || text[0] < '0' || text[0] > '9') return call;
     const char *cursor = text;
     call.number = (long)text_read_number(&cursor, 10);
     for (int i = 0; i < ARGUMENT_REGISTERS; i++) call.arguments[i] = text_read_number(&cursor, 16);
@@ -127,18 +127,18 @@ static struct proc_call read_call(uint64_t tid) {
 }
 
 // True of a thread that has ended, and of the kernel's workers, which run none of the program's code.
-static bool never_runs_again(uint64_t tid) {
+static bool never_runs_again(uint64_t proc_id) {
     char path[PROC_PATH_MAX];
-    text_format(path, sizeof path, "/proc/self/task/%lu/stat", tid);
+    text_format(path, sizeof path, "/proc/self/task/%lu/stat", proc_id);
     struct task_status status;
     long result = task_status_read(path, &status);
     if (result != 0) return result == -ENOENT || result == -ESRCH;
     return status.state == 'Z' || status.state == 'X' || status.flags & KERNEL_WORKER_FLAGS;
 }
 
-static bool has_signal_in(uint64_t tid, const char *set) {
+static bool has_signal_in(uint64_t proc_id, const char *set) {
     char text[PROC_FILE_MAX];
-    read_task_file(tid, "status", text);
+    read_task_file(proc_id, "status", text);
     return text_field(text, set, 16) & SIGNAL_BIT(CHECK_SIGNAL);
 }
 
@@ -156,10 +156,10 @@ static void ask_to_stop(struct stopped_thread *thread, bool may_be_unanswered) {
         thread->frame = record->parked_frame;
         return;
     }
-    thread->call = read_call(thread->tid);
+    thread->call = read_call(thread->proc_id);
     thread->signalled = true;
     // Signals would pile up behind a thread that keeps them blocked.
-    if (may_be_unanswered && has_signal_in(thread->tid, "\nSigPnd:")) return;
+    if (may_be_unanswered && has_signal_in(thread->proc_id, "\nSigPnd:")) return;
     long sent = signal_request((int)SYSCALL(getpid), (int)thread->tid, CHECK_SIGNAL, CHECK_STOP_THREAD, 0);
     thread->gone = sent == -ESRCH;
 }
@@ -188,12 +188,12 @@ static bool await_answers(struct world *world) {
         uint32_t missing = 0;
         uint32_t hopeless = 0;
         VECTOR_EACH (thread, &world->threads) {
-            if (quiet && is_awaited(thread)) thread->gone = never_runs_again(thread->tid);
+            if (quiet && is_awaited(thread)) thread->gone = never_runs_again(thread->proc_id);
             if (!is_awaited(thread)) continue;
             missing++;
             hopeless += waited > PATIENCE ||
-                        (waited > BLOCKED_PATIENCE && has_signal_in(thread->tid, "\nSigBlk:") &&
-                         (waited > PATIENCE / 4 || read_call(thread->tid).number != CALL_UNKNOWN));
+                        (waited > BLOCKED_PATIENCE && has_signal_in(thread->proc_id, "\nSigBlk:") &&
+                         (waited > PATIENCE / 4 || read_call(thread->proc_id).number != CALL_UNKNOWN));
         }
         if (missing == hopeless) return !missing;
         answers_awaited = count + missing;
@@ -206,19 +206,42 @@ struct listing {
     struct world *world;
     size_t known;
     uint64_t helper_tid;
+    bool foreign_proc;
     bool failed;
 };
 
+// A process in a new pid namespace may still have the old one's /proc.
+static bool proc_is_foreign(void) {
+    char name[PROC_PATH_MAX] = "";
+    SYSCALL(readlink, "/proc/self", name, sizeof name - 1);
+    return text_field(name, "", 10) != (uint64_t)SYSCALL(getpid);
+}
+
+// The line lists the thread's numbers from the outermost namespace to its own. 0 if it has ended.
+static uint64_t own_number_of(uint64_t proc_id) {
+    char text[PROC_FILE_MAX];
+    read_task_file(proc_id, "status", text);
+    const char *cursor = strstr(text, "\nNSpid:");
+    uint64_t tid = 0;
+    for (cursor = cursor ? cursor + strlen("\nNSpid:") : ""; *cursor == '\t';)
+        tid = text_read_number(&cursor, 10);
+    return tid;
+}
+
 static void list_thread(int number, void *argument) {
     struct listing *listing = argument;
-    uint64_t tid = (uint64_t)number;
-    if (tid == listing->helper_tid || find_among(listing->world->threads.items, listing->known, tid)) return;
-    listing->failed |= !VECTOR_PUSH(&listing->world->threads, (struct stopped_thread){.tid = tid});
+    struct stopped_thread thread = {.proc_id = (uint64_t)number};
+    thread.tid = listing->foreign_proc ? own_number_of(thread.proc_id) : thread.proc_id;
+    struct stopped_thread *known = find_among(listing->world->threads.items, listing->known, thread.tid);
+    if (known) known->proc_id = thread.proc_id;
+    if (!known && thread.tid && thread.tid != listing->helper_tid)
+        listing->failed |= !VECTOR_PUSH(&listing->world->threads, thread);
 }
 
 // Returns how many threads are new, or -errno.
 static long list_threads(struct world *world) {
-    struct listing listing = {world, world->threads.count, (uint64_t)SYSCALL(gettid), false};
+    struct listing listing = {world, world->threads.count, (uint64_t)SYSCALL(gettid), proc_is_foreign(),
+                              false};
     long result = file_list_numbers("/proc/self/task", false, list_thread, &listing);
     VECTOR_SORT(&world->threads);
     if (listing.failed) return -ENOMEM;
@@ -252,7 +275,7 @@ long world_stop(struct world *world, const struct stopped_thread *self) {
         if (world->complete) continue;
         some_never_answered = true;
         VECTOR_EACH (thread, &world->threads)
-            if (is_awaited(thread)) thread->call = read_call(thread->tid);
+            if (is_awaited(thread)) thread->call = read_call(thread->proc_id);
         break;
     }
     return MIN(found, 0);

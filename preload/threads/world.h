@@ -10,6 +10,7 @@
 
 struct stopped_thread {
     uint64_t tid;
+    uint64_t proc_id;  // its number in /proc, which may be of another pid namespace
     uintptr_t control; // 0 if it is not known
     struct thread *record;
 
