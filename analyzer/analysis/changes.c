@@ -30,6 +30,10 @@ static void add_result(const struct comparison *comparison, const struct result 
             if (leak->verdict.status == LEAK_NEW)
                 add_amount(comparison, leak->id, leak->site, leak->total, is_after);
         }
+        for (guint i = 0; i < result->reclaimed->len; i++) {
+            const struct site *site = g_ptr_array_index(result->reclaimed, i);
+            add_amount(comparison, site->id, site, site->reclaimed, is_after);
+        }
         return;
     }
     const GPtrArray *sites = result_all_sites(result);

@@ -27,7 +27,8 @@ struct changes {
     } totals[MEMORY_KIND_COUNT];
 };
 
-// Lost memory is counted as a report counts it: by new leak, with all that it holds.
+// Lost memory is counted as a report counts it: by new leak, with all that it holds. What was reclaimed
+// counts too.
 struct changes changes_find(const struct result *before, const struct result *after);
 void changes_clear(struct changes *changes);
 

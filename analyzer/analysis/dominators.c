@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <string.h>
 
-enum { TOP = 1, BATCH_SIZE = 256, HOPS_FETCHED = 8, PROGRESS_INTERVAL = 1 << 16 };
+enum { TOP = 1, BATCH_SIZE = 256, HOPS_FETCHED = 8, BACKTRACK_FETCHED = 16, PROGRESS_INTERVAL = 1 << 16 };
 
 struct spanning_tree {
     uint32_t count;
@@ -30,6 +30,8 @@ static struct spanning_tree search_depth_first(const struct heap_graph *graph) {
     untried[TOP] = heap_graph_edges(graph, heap_graph_top(graph));
     for (uint32_t current = TOP; current != 0;) {
         if (untried[current].begin == untried[current].end) {
+            // On the way back up a long path, the ancestors are mostly the numbers just below.
+            __builtin_prefetch(untried[current - MIN(current, BACKTRACK_FETCHED)].begin);
             current = tree.parent[current];
             continue;
         }
@@ -130,7 +132,8 @@ static uint32_t least_above(struct link *links, uint32_t number, uint32_t curren
 }
 
 // Follows the links above the sources that come next, all in step, so that least_above() finds them cached.
-static void fetch_links(const struct link *links, const uint32_t *sources, uint32_t current) {
+__attribute__((always_inline)) static inline void fetch_links(const struct link *links,
+                                                              const uint32_t *sources, uint32_t current) {
     uint32_t cursors[BATCH_SIZE];
     uint32_t count = BATCH_SIZE;
     memcpy(cursors, sources, sizeof cursors);

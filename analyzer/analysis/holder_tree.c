@@ -127,8 +127,9 @@ static void note_link(const struct folding *folding, struct step *step, uint32_t
     step->last_parent = parent;
 }
 
-// `dominator` may be NULL.
-static void fetch_ahead(const struct folding *folding, uint32_t place, const uint32_t *dominator) {
+// `dominator` may be NULL. gcc drops a call to a function that only prefetches, unless it is inlined.
+__attribute__((always_inline)) static inline void fetch_ahead(const struct folding *folding, uint32_t place,
+                                                              const uint32_t *dominator) {
     const struct heap_search *search = &folding->search;
     if (search->count - place <= PREFETCH_DISTANCE) return;
     uint32_t vertex = search->order[place + PREFETCH_DISTANCE];

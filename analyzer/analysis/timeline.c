@@ -157,9 +157,10 @@ static void forget_idle_tracks(struct timeline *timeline) {
 }
 
 void timeline_add(struct timeline *timeline, const struct result *result, double seconds) {
+    timeline->unchecked = result->unchecked->len;
+    if (result->checked == 0) return;
     timeline->scans++;
     timeline->seconds = seconds;
-    timeline->unchecked = result->unchecked->len;
     guint count = result->recording->processes->len;
     struct track **tracks = g_new0(struct track *, count + 1);
     for (guint i = 0; i < count; i++) {

@@ -73,14 +73,22 @@ static bool take_sample(struct watch *watch, uint64_t at_ms, GError **error) {
     return true;
 }
 
-// False if the watch is over. Scans that overran their interval are not made up for, and the process always
-// gets a pause between two.
+// A watch that is too short for a verdict at the given interval scans more often.
+static uint64_t interval_ms(const struct options *options) {
+    bool is_too_short = options->for_ms && options->for_ms / options->every_ms < TREND_SAMPLES_NEEDED - 1;
+    return is_too_short ? options->for_ms / TREND_SAMPLES_NEEDED + 1 : options->every_ms;
+}
+
+// False if the watch is over. Scans that overran their interval are not made up for, unless there would be
+// too few for a verdict.
 static bool wait_for_next_scan(struct watch *watch) {
     const struct options *options = watch->options;
     uint64_t now = elapsed_ms(watch);
-    if (options->for_ms && now >= options->for_ms) return false;
-    uint64_t due = (now / options->every_ms + 1) * options->every_ms;
-    if (options->for_ms) due = MIN(due, options->for_ms);
+    bool is_time_up = options->for_ms && now >= options->for_ms;
+    if (is_time_up && (watch->timeline->scans >= TREND_SAMPLES_NEEDED || watch->timeline->unchecked))
+        return false;
+    uint64_t due = (now / interval_ms(options) + 1) * interval_ms(options);
+    if (now < options->for_ms) due = MIN(due, options->for_ms);
     for (; !interrupted; now = elapsed_ms(watch)) {
         if (!scan_is_alive(watch->pid)) {
             watch->timeline->ending = g_strdup("the process ended");

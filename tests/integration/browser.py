@@ -25,12 +25,17 @@ class Browser:
         port = servers.free_port()
         self.url = f"http://{servers.LOOPBACK}:{port}/session"
         self.home = harness.scratch_folder()
-        self.driver = harness.Process(["chromedriver", f"--port={port}"], env={"HOME": self.home, "TMPDIR": self.home})
+        self.driver = harness.Process(
+            ["chromedriver", f"--port={port}"], env={"HOME": self.home, "TMPDIR": self.home}
+        )
 
     def start(self):
         harness.wait_until(lambda: "started successfully" in self.driver.output(), "ChromeDriver")
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
-        chromium = {"binary": shutil.which("chromium", path=harness.ENVIRONMENT["PATH"]), "args": FLAGS + sandbox}
+        chromium = {
+            "binary": shutil.which("chromium", path=harness.ENVIRONMENT["PATH"]),
+            "args": FLAGS + sandbox,
+        }
         wishes = {"goog:chromeOptions": chromium, "goog:loggingPrefs": {"browser": "ALL"}}
         self.url += "/" + self.call("", capabilities={"alwaysMatch": wishes})["sessionId"]
 
@@ -50,7 +55,9 @@ class Browser:
         return self.call("/execute/sync", script=f"return {expression}", args=arguments)
 
     def texts(self, selector):
-        return self.evaluate("[...document.querySelectorAll(arguments[0])].map((e) => e.textContent)", selector)
+        return self.evaluate(
+            "[...document.querySelectorAll(arguments[0])].map((e) => e.textContent)", selector
+        )
 
     def act(self, selector, action, **body):
         (element,) = self.call("/element", using="css selector", value=selector).values()

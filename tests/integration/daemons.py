@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shutil
 import subprocess
 
 import harness
@@ -51,12 +50,3 @@ def ask(command, *arguments, **how):
 def by_function(entries):
     """Leaks, changes or rises, by the innermost function of their stacks."""
     return {harness.functions(entry)[0]: entry for entry in entries if entry["stack"]}
-
-
-def public_prefix():
-    """A copy of the build that other users can run, wherever the checkout is."""
-    prefix = harness.scratch_folder()
-    for file in (harness.LEAKSWEEP, harness.LIBRARY):
-        (prefix / file.parent.name).mkdir()
-        shutil.copy(file, prefix / file.parent.name)
-    return prefix

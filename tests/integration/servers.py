@@ -124,14 +124,16 @@ class Nginx(Server):
     def command(self):
         (self.folder / "page").write_bytes(self.page)
         temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        (self.folder / "nginx.conf").write_text(f"""
+        (self.folder / "nginx.conf").write_text(
+            f"""
             daemon off; worker_processes 2; pid nginx.pid; error_log stderr;
             events {{}}
             http {{
                 access_log off;
                 {" ".join(f"{name}_temp_path {name};" for name in temporary)}
                 server {{ listen {LOOPBACK}:{self.port} reuseport; root {self.folder}; }}
-            }}""")
+            }}"""
+        )
         return [self.program, "-e", "stderr", "-p", self.folder, "-c", self.folder / "nginx.conf"]
 
     def request(self, stream, key):

@@ -8,7 +8,7 @@ import threading
 import time
 
 import harness
-from daemons import LOST, Daemon, ask, by_function, public_prefix
+from daemons import LOST, Daemon, ask, by_function
 
 NOBODY, STRANGER = 65534, 65533
 
@@ -91,7 +91,7 @@ class Refusals(harness.TestCase):
 
     @harness.needs_root
     def test_only_its_own_user_and_root_may_check_a_process(self):
-        prefix = public_prefix()
+        prefix = harness.public_prefix()
         command = [prefix / "bin" / "leaksweep", "check"]
         library = {"LD_PRELOAD": prefix / "lib" / "libleaksweep.so"}
         with Daemon("lose", env=library, user=NOBODY, group=NOBODY) as daemon:
@@ -125,7 +125,9 @@ class SymbolsElsewhere(harness.TestCase):
 
     def test_without_symbols_it_has_offsets(self):
         self.assert_leaked(self.stripped, *LOST)
-        self.assertRegex(harness.leaksweep("why", self.saved).stdout, r"app\+0x\w+ -> list of 100 from app\+0x")
+        self.assertRegex(
+            harness.leaksweep("why", self.saved).stdout, r"app\+0x\w+ -> list of 100 from app\+0x"
+        )
 
     def test_a_debug_dir_names_frames_and_globals(self):
         self.assert_named("--debug-dir", self.debug.parent)
@@ -148,6 +150,8 @@ class SymbolsElsewhere(harness.TestCase):
             threading.Thread(target=server.serve_forever, args=(0.01,)).start()
             try:
                 url = f"http://127.0.0.1:{server.server_port}"
-                self.assert_named(env={"DEBUGINFOD_URLS": url, "DEBUGINFOD_CACHE_PATH": self.folder / "cache"})
+                self.assert_named(
+                    env={"DEBUGINFOD_URLS": url, "DEBUGINFOD_CACHE_PATH": self.folder / "cache"}
+                )
             finally:
                 server.shutdown()

@@ -49,7 +49,9 @@ class Page(Pictures):
         self.assertRegex(self.text("h1"), "^3 new leaks")
         ids = [leak["id"] for leak in self.result.report["leaks"]]
         self.assertEqual(self.browser.texts("#stack-list summary code"), ids)
-        self.assertRegex(self.text("#stack-list .stack"), r"^read_config.*many_stacks.c:\d+STAGE\(read_config\)main")
+        self.assertRegex(
+            self.text("#stack-list .stack"), r"^read_config.*many_stacks.c:\d+STAGE\(read_config\)main"
+        )
 
     def test_thousands_of_leaks_are_paged_and_searched(self):
         self.browser.open(self.report("html", 5000))
@@ -121,4 +123,6 @@ class OtherViewers(Pictures):
         profile = self.report("pb", 3)
         self.assertIn(f"100% of {self.result.leaked[1]}B total", top())
         self.assertTrue(re.search(r"100016B .* read_config\n", top()), top())
-        self.assertRegex(top("-sample_index=reachable_space", "-lines"), r"10400B .* remember_item .*many_stacks.c:\d+")
+        self.assertRegex(
+            top("-sample_index=reachable_space", "-lines"), r"10400B .* remember_item .*many_stacks.c:\d+"
+        )

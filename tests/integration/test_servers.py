@@ -1,6 +1,7 @@
 """Real servers are checked under load. LEAKSWEEP_CHECKS sets how many times."""
 
 import os
+import shutil
 
 import harness
 import servers
@@ -25,7 +26,8 @@ class ServerTests:
         self.assertEqual(result.report["summary"]["processes"], self.processes)
         leak = by_function(result.report["leaks"])["plant_lose"]
         self.assertEqual(leak["bytes"], 777 * leak["blocks"])
-        self.assertIn(self.server.program, {frame["module"].replace("check-rdb", "server") for frame in leak["stack"]})
+        executable = os.path.realpath(shutil.which(self.server.program, path=harness.ENVIRONMENT["PATH"]))
+        self.assertIn(os.path.basename(executable), {frame["module"] for frame in leak["stack"]})
 
     def test_watch_names_the_planted_leak_and_the_planted_list_with_its_global(self):
         with self.server(env=servers.planted_environment()) as server, server.load() as load:
@@ -35,7 +37,9 @@ class ServerTests:
         rising = by_function(result.report["rising"])
         self.assertEqual({name for name in rising if rising[name]["kind"] == "lost"}, {"plant_lose"})
         self.assertEqual(rising["plant_remember"]["kind"], "reachable")
-        self.assertRegex(rising["plant_remember"]["path"], r"^planted_sessions -> list of [\d,]+ from plant_remember$")
+        self.assertRegex(
+            rising["plant_remember"]["path"], r"^planted_sessions -> list of [\d,]+ from plant_remember$"
+        )
 
 
 @harness.needs("nginx")

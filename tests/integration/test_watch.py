@@ -76,9 +76,13 @@ class Watch(harness.TestCase):
         self.assert_status(result, harness.NOT_CHECKED)
         self.assertIn("no verdict", result.stdout)
 
+    def test_a_short_watch_scans_often_enough_for_a_verdict(self):
+        with Daemon("grow") as daemon:
+            self.assert_status(ask("watch", "--for=2s", daemon.pid), 0)
+
     def test_a_child_is_watched_with_its_parent(self):
         with Daemon("fork", "drip") as daemon:
-            result = ask("watch", "--children", "--every=100ms", "--for=500ms", daemon.pid)
+            result = ask("watch", "--children", "--every=100ms", "--for=1s", daemon.pid)
         self.assertEqual([track["pid"] for track in result.report["processes"]], [daemon.pid, daemon.current])
         series = by_function(result.report["rising"])["lose_request"]["series"]
         self.assertEqual([line["pid"] for line in series], [daemon.current])
@@ -86,7 +90,7 @@ class Watch(harness.TestCase):
     def test_a_suppressed_leak_is_not_accused(self):
         rules = self.write("rules", "leak:lose_request\n")
         with Daemon("drip") as daemon:
-            result = ask("watch", "--suppressions", rules, "--every=100ms", "--for=500ms", daemon.pid)
+            result = ask("watch", "--suppressions", rules, "--every=100ms", "--for=1s", daemon.pid)
         self.assertEqual({rise["kind"] for rise in result.report["rising"]}, {"reachable"})
 
     def test_memory_that_is_reclaimed_still_counts_as_lost(self):

@@ -26,7 +26,9 @@ class Why(SavedFiles):
         self.assertEqual(holders["warm_pool"]["retained_bytes"], 100_000)
         cache = holders["session_cache"]
         self.assertEqual(cache["retained_bytes"], 2 * (ENTRIES[1] + KEYS[1]))
-        self.assertEqual(cache["path"], "session_cache -> list of 200 from cache_put -> 200 blocks from make_key")
+        self.assertEqual(
+            cache["path"], "session_cache -> list of 200 from cache_put -> 200 blocks from make_key"
+        )
         self.assertEqual([step["bytes"] for step in cache["steps"]], [2 * ENTRIES[1], 2 * KEYS[1]])
 
     def test_an_id_gives_the_path_to_its_blocks(self):
@@ -34,7 +36,9 @@ class Why(SavedFiles):
         site = self.holders(saved)["session_cache"]["steps"][1]["id"]
         result = harness.leaksweep("why", saved, site.upper())
         self.assert_status(result, 0)
-        self.assertIn("session_cache -> list of 1,100 from cache_put -> 1,100 blocks from make_key", result.stdout)
+        self.assertIn(
+            "session_cache -> list of 1,100 from cache_put -> 1,100 blocks from make_key", result.stdout
+        )
         (path,) = ask("why", saved, site).report["processes"][0]["paths"]
         self.assertEqual((path["root"], path["blocks"]), ("session_cache", 1100))
 

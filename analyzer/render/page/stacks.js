@@ -28,9 +28,10 @@ function gatherEntries() {
 function makeEntryRow(entry, open) {
   const { site, bytes, blocks } = entry;
   const isMisuse = list.kind.value === "misuse";
-  const makePart = ([index, amount]) => makeDetails("part",
-    element("summary", "", element("span", "cut", `with ${amount} from `, element("code", "", ...makeSiteTitle(sites[index])))),
-    () => [makeStack(sites[index])], false);
+  const makePart = ([index, amount]) => {
+    const title = element("span", "cut", `with ${amount} from `, element("code", "", ...makeSiteTitle(sites[index])));
+    return makeDetails("part", element("summary", "", title), () => [makeStack(sites[index])], false);
+  };
   return makeRow({
     tone: list.kind.tone,
     size: isMisuse ? entry.description : formatBytes(bytes),
@@ -50,7 +51,8 @@ function addRows(count) {
   const container = byId("stack-list");
   const from = container.children.length;
   const opened = list.matching.length <= 5 && list.kind.value !== "reachable" ? 5 : 1;
-  container.append(...list.matching.slice(from, from + count).map((entry, i) => makeEntryRow(entry, from + i < opened)));
+  const entries = list.matching.slice(from, from + count);
+  container.append(...entries.map((entry, i) => makeEntryRow(entry, from + i < opened)));
   const left = list.matching.length - container.children.length;
   byId("more").hidden = left === 0;
   byId("more").textContent = `Show ${formatNumber(Math.min(left, ROWS_PER_CLICK))} more of ${formatNumber(left)}`;
