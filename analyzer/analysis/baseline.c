@@ -3,6 +3,7 @@
 #include "analysis/chain_index.h"
 #include "analysis/leak_id.h"
 #include "analysis/signature.h"
+#include "read/interned.h"
 
 #include <string.h>
 
@@ -11,6 +12,7 @@ struct suspect {
     struct leak *leak;
     struct baseline_entry as_entry;
     bool is_nameless;
+    bool fits_nothing; // not even across gaps, so it need not be looked up again
     uint64_t chain_hash;
 };
 
@@ -22,7 +24,7 @@ struct matcher {
 };
 
 static const char *base_name(const char *path) {
-    return g_intern_string(*basename(path) ? basename(path) : "?");
+    return interned(*basename(path) ? basename(path) : "?");
 }
 
 static void describe(struct baseline_entry *entry, struct signature *signature, const struct result *result,
@@ -33,7 +35,7 @@ static void describe(struct baseline_entry *entry, struct signature *signature, 
     *entry = (struct baseline_entry){.chain = signature->chain, .amount = leak->total};
     memcpy(entry->id, leak->id, sizeof entry->id);
     const char *allocator = stack_allocator_symbol(stack);
-    entry->allocator = g_intern_static_string(g_str_has_prefix(allocator, "_Z") ? "new" : allocator);
+    entry->allocator = interned(g_str_has_prefix(allocator, "_Z") ? "new" : allocator);
 
     // Processes come in any order, and the text must not depend on it.
     const char *program = first->executable;
@@ -70,6 +72,16 @@ static uint64_t block_size(struct leaks_amount amount) {
 // A table with 64-bit hashes for keys.
 #define KEY(hash) GSIZE_TO_POINTER(hash)
 _Static_assert(sizeof(gsize) == sizeof(uint64_t), "a hash must fit in a pointer");
+
+// A new value is zeroed.
+static void *look_up_or_add(GHashTable *table, void *key, size_t size) {
+    if (!g_hash_table_contains(table, key)) g_hash_table_insert(table, key, g_malloc0(size));
+    return g_hash_table_lookup(table, key);
+}
+
+static bool same_amount(struct leaks_amount a, struct leaks_amount b) {
+    return a.bytes == b.bytes && a.blocks == b.blocks;
+}
 
 static struct suspect *suspect_at(const struct matcher *matcher, unsigned index) {
     return &g_array_index(matcher->suspects, struct suspect, index);
@@ -183,10 +195,7 @@ static void match_equal_totals(struct matcher *matcher) {
     g_autoptr(GHashTable) balances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (unsigned i = 0; i < matcher->entries->len; i++) {
         const struct baseline_entry *entry = matcher->entries->pdata[i];
-        void *key = KEY(hash_chain(&entry->chain));
-        if (!g_hash_table_contains(balances, key))
-            g_hash_table_insert(balances, key, g_new0(struct balance, 1));
-        struct balance *balance = g_hash_table_lookup(balances, key);
+        struct balance *balance = look_up_or_add(balances, KEY(hash_chain(&entry->chain)), sizeof *balance);
         amount_add(&balance->listed, entry->amount);
         if (!balance->entry || !g_hash_table_contains(matcher->claims, entry)) balance->entry = entry;
     }
@@ -197,8 +206,7 @@ static void match_equal_totals(struct matcher *matcher) {
     for (unsigned i = 0; i < matcher->suspects->len; i++) {
         struct suspect *suspect = suspect_at(matcher, i);
         const struct balance *balance = g_hash_table_lookup(balances, KEY(suspect->chain_hash));
-        if (!entry_of(suspect) && balance && balance->listed.bytes == balance->leaked.bytes &&
-            balance->listed.blocks == balance->leaked.blocks)
+        if (!entry_of(suspect) && balance && same_amount(balance->listed, balance->leaked))
             excuse(matcher, suspect, balance->entry);
     }
 }
@@ -221,17 +229,25 @@ static void match_any_caller(struct matcher *matcher) {
     }
 }
 
-// What is left on both sides may differ by functions that one of the builds hid. The block size must agree.
-static void match_across_gaps(struct matcher *matcher) {
+static struct chain_index *index_unclaimed(const struct matcher *matcher, bool by_block_size) {
     struct chain_index *index = chain_index_new();
-    for (unsigned i = 0; i < matcher->entries->len; i++) {
+    bool needed = false;
+    for (unsigned i = 0; i < matcher->suspects->len && !needed; i++)
+        needed = !entry_of(suspect_at(matcher, i)) && !suspect_at(matcher, i)->fits_nothing;
+    for (unsigned i = 0; needed && i < matcher->entries->len; i++) {
         struct baseline_entry *entry = matcher->entries->pdata[i];
         if (!entry->any_caller && !g_hash_table_contains(matcher->claims, entry))
-            chain_index_add(index, block_size(entry->amount), &entry->chain, entry);
+            chain_index_add(index, by_block_size ? block_size(entry->amount) : 0, &entry->chain, entry);
     }
+    return index;
+}
+
+// What is left on both sides may differ by functions that one of the builds hid. The block size must agree.
+static void match_across_gaps(struct matcher *matcher) {
+    struct chain_index *index = index_unclaimed(matcher, true);
     for (unsigned i = 0; i < matcher->suspects->len; i++) {
         struct suspect *suspect = suspect_at(matcher, i);
-        if (entry_of(suspect)) continue;
+        if (entry_of(suspect) || suspect->fits_nothing) continue;
         struct leaks_amount amount = suspect->leak->total;
         g_autoptr(GPtrArray) fitting = chain_index_find(index, block_size(amount), &suspect->as_entry.chain);
         const struct baseline_entry *best = NULL;
@@ -244,6 +260,31 @@ static void match_across_gaps(struct matcher *matcher) {
                 best = entry;
         }
         if (best) excuse(matcher, suspect, best);
+    }
+    chain_index_free(index);
+}
+
+// Or else the total must: that of the entries which fit a leak, or that of the leaks which fit an entry.
+static void match_totals_across_gaps(struct matcher *matcher) {
+    struct chain_index *index = index_unclaimed(matcher, false);
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free); // of an entry's leaks
+    for (int pass = 0; pass < 2; pass++) {
+        for (unsigned i = 0; i < matcher->suspects->len; i++) {
+            struct suspect *suspect = suspect_at(matcher, i);
+            if (entry_of(suspect) || suspect->fits_nothing) continue;
+            g_autoptr(GPtrArray) fitting = chain_index_find(index, 0, &suspect->as_entry.chain);
+            suspect->fits_nothing = fitting->len == 0;
+            struct leaks_amount listed = {0};
+            for (unsigned j = 0; j < fitting->len && !entry_of(suspect); j++) {
+                struct baseline_entry *entry = fitting->pdata[j];
+                struct leaks_amount *sum = look_up_or_add(sums, entry, sizeof *sum);
+                if (pass == 0) amount_add(sum, suspect->leak->total);
+                if (pass == 1 && same_amount(*sum, entry->amount)) excuse(matcher, suspect, entry);
+                if (!g_hash_table_contains(matcher->claims, entry)) amount_add(&listed, entry->amount);
+            }
+            if (pass == 1 && !entry_of(suspect) && listed.blocks && same_amount(listed, suspect->leak->total))
+                excuse(matcher, suspect, fitting->pdata[0]);
+        }
     }
     chain_index_free(index);
 }
@@ -290,8 +331,10 @@ void baseline_match(const struct baseline_file *file, const struct result *resul
     for (size_t i = 0; i < G_N_ELEMENTS(strongest_first); i++)
         match_by_evidence(&matcher, strongest_first[i]);
     match_any_caller(&matcher);
+    match_totals_across_gaps(&matcher);
     match_across_gaps(&matcher);
     match_repeats(&matcher, FIRST_CALL_OF_EACH_FUNCTION);
     match_repeats(&matcher, ALLOCATING_CALL);
     match_equal_totals(&matcher);
+    match_totals_across_gaps(&matcher);
 }

@@ -1,5 +1,6 @@
 #include "analysis/signature.h"
 
+#include "read/interned.h"
 #include "symbols/calls.h"
 
 #include <string.h>
@@ -21,7 +22,7 @@ static void add_module(struct call_chain *chain, const struct module *module) {
     const char *version = strstr(module->name, ".so");
     int length = (int)(version ? (size_t)(version - module->name) : strlen(module->name));
     g_autofree char *name = g_strdup_printf("[%.*s]", length, module->name);
-    add_name(chain, g_intern_string(name), false);
+    add_name(chain, interned(name), false);
 }
 
 static void add_functions(struct call_chain *chain, struct calls *calls, const struct process *process,
@@ -63,7 +64,7 @@ void signature_of(struct signature *signature, struct symbolizer *symbolizer, co
         if (module != last && !module->is_runtime) add_module(chain, module);
         last = module;
     }
-    if (chain->length == 0) add_name(chain, g_intern_static_string("[runtime]"), false);
+    if (chain->length == 0) add_name(chain, interned("[runtime]"), false);
 }
 
 // FNV-1a.

@@ -1,5 +1,6 @@
 #include "read/baseline_file.h"
 
+#include "read/interned.h"
 #include "read/lines.h"
 
 #include <inttypes.h>
@@ -90,7 +91,7 @@ static bool take_name(struct words *words, const char *suffix, const char **name
     const char *end = words->word + strlen(words->word) - strlen(suffix);
     g_autofree char *plain = g_uri_unescape_segment(words->word, end, NULL);
     if (!plain || !*plain) return false;
-    *name = g_intern_string(plain);
+    *name = interned(plain);
     advance(words);
     return true;
 }
@@ -161,9 +162,11 @@ static bool parse_entry(struct baseline_file *file, const struct lines *lines, c
 
 // The version that a comment declares, or 0 if it is no heading.
 static guint64 heading_version(const char *comment) {
-    const char *text = comment + 1 + strspn(comment + 1, " \t");
-    if (g_ascii_strncasecmp(text, HEADING, strlen(HEADING)) != 0) return 0;
-    return g_ascii_strtoull(text + strlen(HEADING), NULL, 10);
+    g_autofree char *copy = g_strdup(comment + 1);
+    struct words words = {.rest = copy};
+    advance(&words);
+    if (!take_keyword(&words, "leaksweep") || !take_keyword(&words, "baseline")) return 0;
+    return g_ascii_strtoull(words.word, NULL, 10);
 }
 
 static void move_to_preamble(struct baseline_file *file, GString *comment) {
@@ -220,15 +223,19 @@ struct baseline_file *baseline_file_parse(const char *name, GBytes *content, GEr
 
 // ---- Writing ----
 
+static void append_name(GString *text, const char *name, const char *plain) {
+    g_string_append_uri_escaped(text, name, plain, !strstr(name, LINES_NO_BREAK_SPACE));
+}
+
 void baseline_file_append_chain(GString *text, const struct baseline_entry *entry) {
-    g_string_append_uri_escaped(text, entry->allocator, PLAIN_IN_FUNCTIONS, true);
+    append_name(text, entry->allocator, PLAIN_IN_FUNCTIONS);
     for (unsigned i = 0; i < entry->chain.length; i++) {
         const char *name = entry->chain.names[i];
         g_string_append(text, entry->chain.gaps >> i & 1 ? " <? " : " < ");
         if (strcmp(name, "...") == 0)
             g_string_append(text, "%2E.."); // a function of that name must not turn into the wildcard
         else
-            g_string_append_uri_escaped(text, name, PLAIN_IN_FUNCTIONS, true);
+            append_name(text, name, PLAIN_IN_FUNCTIONS);
     }
     if (entry->any_caller) g_string_append(text, " < ...");
 }
@@ -244,9 +251,9 @@ GString *baseline_file_format(struct baseline_file *file) {
         baseline_file_append_chain(text, entry);
         g_string_append_printf(text, " (%" PRIu64 " B in %" PRIu64 " block%s, ", entry->amount.bytes,
                                entry->amount.blocks, entry->amount.blocks == 1 ? "" : "s");
-        g_string_append_uri_escaped(text, entry->program, PLAIN_IN_FILES, true);
+        append_name(text, entry->program, PLAIN_IN_FILES);
         g_string_append(text, ", ");
-        g_string_append_uri_escaped(text, entry->file ? entry->file : UNKNOWN_FILE, PLAIN_IN_FILES, true);
+        append_name(text, entry->file ? entry->file : UNKNOWN_FILE, PLAIN_IN_FILES);
         g_string_append_printf(text, ")%s%s\n", entry->note ? " " : "", entry->note ? entry->note : "");
     }
     return text;

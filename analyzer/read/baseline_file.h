@@ -12,7 +12,7 @@ enum { BASELINE_VERSION = 1, BASELINE_ID_LENGTH = 8, CALL_CHAIN_MAX = 32 };
 
 // The functions through which a block was allocated, innermost first.
 struct call_chain {
-    const char **names; // from g_intern_string(), so equal names are equal pointers
+    const char **names; // from interned(), so equal names are equal pointers
     unsigned length;
     uint32_t gaps; // bit i: the optimiser may have hidden functions just inside names[i]
 };

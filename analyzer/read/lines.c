@@ -53,6 +53,7 @@ char *lines_next(struct lines *lines) {
     *end = '\0';
     // On any line, since people join files with cat.
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) line += strlen(BYTE_ORDER_MARK);
+    for (char *at = line; (at = strstr(at, LINES_NO_BREAK_SPACE));) at[0] = at[1] = ' ';
     return g_strstrip(line);
 }
 

@@ -4,6 +4,8 @@
 #include "read/failure.h"
 
 enum { LINES_MAX_MIB = 256 };
+// Text that was copied from a web page has these. Each is read as two spaces.
+#define LINES_NO_BREAK_SPACE "\xc2\xa0"
 
 struct lines {
     const char *name; // for messages

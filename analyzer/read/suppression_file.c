@@ -124,7 +124,7 @@ static bool parse_step(const struct lines *lines, const char *line, GArray *step
     if (!step.glob && strcmp(line, "...") != 0)
         return lines_fail(lines, error, "expected 'fun:', 'obj:', 'src:', '...' or '}'", line);
 
-    char *colon = step.kind == RULE_SOURCE ? strchr(step.glob, ':') : NULL;
+    char *colon = step.glob && step.kind == RULE_SOURCE ? strchr(step.glob, ':') : NULL;
     guint64 number = 0;
     bool valid = !colon || g_ascii_string_to_unsigned(colon + 1, 10, 0, G_MAXUINT, &number, NULL);
     if (colon) *colon = '\0';

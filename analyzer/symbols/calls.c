@@ -124,6 +124,16 @@ static bool is_callee(const struct search *search, struct place function, uint64
     return entry->symbol && callee->symbol && strcmp(entry->symbol, callee->symbol) == 0;
 }
 
+// A library's header may choose another entry point when optimising, as GLib's g_new() does between
+// g_malloc_n() and g_malloc(). The exported function that they end up in is the same.
+static const char *system_function(const struct search *search, const char *import) {
+    const struct module *module = search->callee->module;
+    struct symbol symbol;
+    bool exported = module_symbol_at(module, SYMBOL_FUNCTION, search->callee->address, &symbol) &&
+                    branches_entry(branches_of(search->calls, module), symbol.name) == symbol.start;
+    return exported ? symbol.name : import;
+}
+
 // Where a branch leads in the user's code. If it leaves that code, the route ends here.
 static struct place follow(struct search *search, const struct module *module, const struct branch *branch) {
     if (!branch->import) return (struct place){module, branch->to};
@@ -134,9 +144,9 @@ static struct place follow(struct search *search, const struct module *module, c
         return (struct place){0};
     }
     struct place entry = find_entry(search, branch->import);
-    if (!entry.module || !entry.module->is_system) return entry;
+    if (!callee || !entry.module || !entry.module->is_system) return entry;
     unsigned length = search->route->len;
-    route_add_symbol(search->route, search->calls, branch->import);
+    route_add_symbol(search->route, search->calls, system_function(search, branch->import));
     accept_route(search);
     g_ptr_array_set_size(search->route, (int)length);
     return (struct place){0};

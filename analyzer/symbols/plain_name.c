@@ -1,5 +1,7 @@
 #include "symbols/plain_name.h"
 
+#include "read/interned.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
@@ -79,7 +81,7 @@ const char *plain_name(const char *demangled) {
                                                "__cxx_global_", "global constructors keyed to", NULL};
     static const char *const helpers[] = {"std::", "__gnu_cxx::", "__x86_indirect_", "__llvm_retpoline_",
                                           NULL};
-    if (starts_with_any(demangled, initializers)) return g_intern_static_string("{initializer}");
+    if (starts_with_any(demangled, initializers)) return interned("{initializer}");
 
     g_autoptr(GString) name = g_string_new(NULL);
     for (const char *at = demangled + strspn(demangled, "< "); *at;) {
@@ -90,5 +92,5 @@ const char *plain_name(const char *demangled) {
         else
             at = word_length(at) ? take_word(name, at) : at + 1;
     }
-    return name->len && !starts_with_any(name->str, helpers) ? g_intern_string(name->str) : NULL;
+    return name->len && !starts_with_any(name->str, helpers) ? interned(name->str) : NULL;
 }

@@ -2,5 +2,5 @@
 #pragma once
 
 // "void app::(anonymous namespace)::Pool<int>::grow(int) const" gives "app::Pool::grow". The result comes
-// from g_intern_string(). NULL for the helpers of a compiler or its library, which depend on their version.
+// from interned(). NULL for the helpers of a compiler or its library, which depend on their version.
 const char *plain_name(const char *demangled);

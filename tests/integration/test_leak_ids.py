@@ -1,6 +1,6 @@
 """A leak's id, and its entry in a baseline, outlive a rebuild."""
 
-from harness import LEAKS_FOUND, TestCase, compile_program, launch, needs
+from harness import LEAKS_FOUND, TestCase, compile_program, launch, needs, run
 from vendor_project import build, built, with_status
 
 DEBUG = ("-g", "-O0")
@@ -50,6 +50,14 @@ class LeakIds(TestCase):
         before, after = (built("client.c", "-g", level, strip_vendor=True) for level in ("-O0", "-O2"))
         self.assertEqual(ids(before, "buffer"), ids(after, "buffer"))
 
+    @needs("pkg-config")
+    def test_they_survive_a_header_that_calls_another_function_when_optimising(self):
+        source = self.write("glib.c", "#include <glib.h>\nlong *volatile sink;\n"
+                                      "int main(void) { sink = g_new(long, 1); sink = 0; }\n")
+        flags = run(["pkg-config", "--cflags", "--libs", "glib-2.0"]).stdout.split()
+        before, after = (ids(compile_program(source, level, *flags)) for level in ("-O0", "-O2"))
+        self.assertEqual((list(before), after), ([8], before))
+
     def test_two_calls_in_one_function_differ(self):
         both = ids(built("client.c", *DEBUG), "earlier", "later")
         self.assertEqual(len(set(both.values())), 3)
@@ -89,3 +97,6 @@ class BaselinesAcrossBuilds(TestCase):
         launch(program, "fixed", "earlier", options=[*options, "--update-baseline"])
         self.assert_status(launch(program, "fixed", "earlier", options=options), 0)
         self.assert_status(launch(program, "fixed", "later", options=options), LEAKS_FOUND)
+
+    def test_leaks_that_one_build_cannot_tell_apart_add_up(self):
+        self.assert_interchangeable(*(compile_program("ci/table.c", level, "-DSECOND=9") for level in ("-O0", "-O2")))

@@ -31,7 +31,7 @@ class SanitizerCalls(TestCase):
         self.assert_new("unregister", [7, 34])
 
     def test_a_recoverable_check_says_whether_there_are_leaks(self):
-        self.assertRegex(self.assert_new("recoverable", [7, 35]).stdout, r"^0 \d 1\n$")
+        self.assertEqual(self.assert_new("recoverable", [7, 35]).stdout, "0 0 1\n")
 
     def test_an_explicit_check_replaces_the_one_at_exit(self):
         self.assert_new("check", [7])

@@ -53,7 +53,7 @@ void with_string() {
 }
 } // namespace app
 
-static app::holder global;
+static app::holder global; // NOLINT(cert-err58-cpp): the initializer is what leaks
 
 int main() {
     app::pool().grow();

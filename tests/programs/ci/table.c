@@ -1,12 +1,16 @@
 // Tests that are called through a table, and that leave no frame when their last call becomes a jump.
 #include "case.h"
 
+#ifndef SECOND
+#define SECOND 64
+#endif
+
 static void first_test(void) {
     lose(64);
 }
 
 static void second_test(void) {
-    lose(32 + 32);
+    lose(SECOND);
 }
 
 static void (*volatile tests[])(void) = {first_test, second_test};

@@ -57,7 +57,8 @@ static void entries_are_sorted_and_keep_their_comments(void **state) {
 
 static void a_file_as_people_save_it_reads_the_same(void **state) {
     (void)state;
-    assert_rewritten_as("\xef\xbb\xbf\r\n#Leaksweep Baseline 1\r\n\r\n"
+    assert_rewritten_as("\xef\xbb\xbf\r\n#Leaksweep\tBaseline\xc2\xa0"
+                        "1\r\n\r\n"
                         "\tA41F09C2\tmalloc  < ring_new <? main (212 b IN 5 blocks, app, ring.c) ",
                         HEADING RING);
 }
