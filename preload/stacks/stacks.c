@@ -177,7 +177,7 @@ ALWAYS_INLINE stack_id finish(struct stack_cache *cache, stack_id id) {
 
 // The cache holds on to the id meanwhile.
 ALWAYS_INLINE stack_id prune_if_wanted(stack_id id) {
-    if (UNLIKELY(atomic_load_explicit(&stacks_want_pruning, memory_order_relaxed)) && pruner) pruner();
+    if (UNLIKELY(atomic_load_explicit(&table_wants_pruning, memory_order_relaxed)) && pruner) pruner();
     return id;
 }
 

@@ -75,8 +75,6 @@ bool stack_module_locate(uintptr_t address, leaks_address *located);
 
 // ---- Dropping stacks that no block uses ----
 
-// Set when the table has grown enough. Polled on the allocator's slow path.
-extern HIDDEN _Atomic bool stacks_want_pruning;
 // Whenever the table has grown enough, a capture ends by calling `prune`, which is to call stacks_prune().
 void stacks_on_growth(void (*prune)(void));
 // Other threads keep running. `keep_used` calls stack_keep() with each id in use, and returns how many

@@ -24,7 +24,7 @@ static const struct stack_index no_index = {.slots = no_slots};
 static struct stack_index indices[STACK_ID_BITS + 2 - FIRST_SLOT_BITS];
 static const struct stack_index *current = &no_index;
 const struct stack_index *_Atomic table_index = &no_index;
-_Atomic bool stacks_want_pruning;
+_Atomic bool table_wants_pruning;
 
 static VECTOR(struct stack_record) records; // by id; the link of a free one is the next free id
 static stack_id first_free;
@@ -100,7 +100,7 @@ stack_id table_add(uint64_t hash, struct stack_record record) {
     stack_id id = hash ? take_id() : 0;
     stack_count++;
     if (table_bytes() >= pruning_bytes || stack_count >= pruning_count)
-        atomic_store_explicit(&stacks_want_pruning, true, memory_order_relaxed);
+        atomic_store_explicit(&table_wants_pruning, true, memory_order_relaxed);
     if (!id) return STACK_UNKNOWN;
     records.items[id] = record;
     insert(current, id, hash);
@@ -119,7 +119,7 @@ void stack_keep(stack_id id) {
 }
 
 bool table_begin_pruning(void) {
-    stacks_want_pruning = false;
+    table_wants_pruning = false;
     long pid = SYSCALL(getpid);
     if ((kept.count && pid == pruning_pid) || !records.count || !STORE_RESERVE(&kept, records.count))
         return false;

@@ -58,6 +58,9 @@ ALWAYS_INLINE void table_prefetch(uint64_t hash) {
     __builtin_prefetch((void *)&index->slots[hash >> index->shift & index->mask]);
 }
 
+// Set when the table has grown enough.
+extern HIDDEN _Atomic bool table_wants_pruning;
+
 // ---- With the lock ----
 
 // 0 if it is not there. An id that is found survives the pruning that is under way.
