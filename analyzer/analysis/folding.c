@@ -116,12 +116,13 @@ static void start_leak(struct folding *folding, struct folded_process *folded, c
 
 static void start_heads(struct folding *folding, struct folded_process *folded) {
     const struct process *process = folded->process;
-    g_autofree struct leaks_group_edge *pairs = g_new(struct leaks_group_edge, process->group_count);
+    struct leaks_group_edge *pairs = g_new(struct leaks_group_edge, process->group_count);
     size_t count = 0;
     for (uint32_t i = 0; i < process->group_count; i++)
         if (process->groups[i].head != LEAKS_NONE)
             pairs[count++] = (struct leaks_group_edge){process->groups[i].head, i};
     struct lists members = lists_new(pairs, count, process->group_count);
+    g_free(pairs);
     for (size_t head = 0; head < process->group_count; head++) {
         uint32_t size = members.first[head + 1] - members.first[head];
         if (size > 0) start_leak(folding, folded, &members.items[members.first[head]], size);
@@ -171,7 +172,7 @@ static int by_precedence(const void *a, const void *b) {
 static struct leak **find_owners(struct folding *folding, struct folded_process *folded) {
     size_t count = folded->process->group_count;
     struct leak **owners = g_new0(struct leak *, count);
-    g_autofree uint32_t *pending = g_new(uint32_t, count);
+    uint32_t *pending = g_new(uint32_t, count);
     if (folded->process->group_edge_count > 0) g_array_sort(folded->starts, by_precedence);
     const struct start *starts = (const void *)folded->starts->data;
     for (guint i = 0; i < folded->starts->len; i++) owners[starts[i].group] = starts[i].leak;
@@ -185,6 +186,7 @@ static struct leak **find_owners(struct folding *folding, struct folded_process 
         owners[group] = g_array_index(folded->starts, struct start, folded->starts->len - 1).leak;
         claim_held(folded, group, owners[group], owners, pending);
     }
+    g_free(pending);
     return owners;
 }
 
@@ -195,8 +197,9 @@ static void add_part(struct leak *leak, const struct site *site, struct leaks_am
 
 static void attribute_process(struct folding *folding, struct folded_process *folded) {
     const struct process *process = folded->process;
-    g_autofree struct leak **owners = find_owners(folding, folded);
+    struct leak **owners = find_owners(folding, folded);
     for (uint32_t i = 0; i < process->group_count; i++) {
+        g_assert(owners[i]);
         amount_add(&owners[i]->total, process->groups[i].lost);
         leak_hits_add(owners[i]->hits, process, process->groups[i].lost);
     }
@@ -216,6 +219,7 @@ static void attribute_process(struct folding *folding, struct folded_process *fo
     }
     for (uint32_t i = 0; i < process->group_count; i++)
         if (owners[i]) add_part(owners[i], site_of(folding, process, i), process->groups[i].lost);
+    g_free((void *)owners);
 }
 
 static int parts_by_site(const void *a, const void *b) {

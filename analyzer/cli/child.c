@@ -56,7 +56,7 @@ int child_start(struct child *child, char **arguments, char **environment, GErro
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    int failure[2];
+    int failure[2] = {-1, -1};
     child->signals = signalfd(-1, &attended, SFD_CLOEXEC | SFD_NONBLOCK);
     bool has_pipe = child->signals >= 0 && pipe2(failure, O_CLOEXEC) == 0;
     if (has_pipe) child->pid = fork();

@@ -92,12 +92,12 @@ bool delivery_print(const struct result *result, const struct options *options, 
         how.limit = ENTRIES_ON_A_SCREEN;
 
     // One large buffer also keeps the reports of processes that end together apart.
-    g_autofree char *buffer = g_malloc(PRINT_BUFFER_SIZE);
+    static char buffer[PRINT_BUFFER_SIZE];
     fflush(out);
     progress_clear();
     FILE *stream = fopencookie(out, "w", (cookie_io_functions_t){.write = write_patiently});
     if (!stream) return failure_from_errno(error, "cannot print the report");
-    setvbuf(stream, buffer, _IOFBF, PRINT_BUFFER_SIZE);
+    setvbuf(stream, buffer, _IOFBF, sizeof buffer);
     render(options->format, result, options, &how, stream);
     bool printed = !ferror(stream);
     printed = fclose(stream) == 0 && printed;

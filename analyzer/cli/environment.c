@@ -1,6 +1,5 @@
 #include "cli/environment.h"
 
-#include "cli/program.h"
 #include "format/channel.h"
 #include "format/options.h"
 
@@ -72,9 +71,7 @@ bool environment_make(struct environment *environment, const struct options *opt
     g_autofree char *settings =
         g_strdup_printf("%s%sonly-lost=%d%s", inherited ? inherited : "", inherited ? ":" : "",
                         !needs_reachable_sites(options), options->library->str);
-    char **variables = g_get_environ();
-    if (program_obstacle(options->operands[0]) != LEAKS_OWN_MALLOC) // which would refuse to start
-        variables = g_environ_setenv(variables, "LD_PRELOAD", preload, true);
+    char **variables = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, true);
     variables = g_environ_setenv(variables, OPTIONS_VARIABLE, settings, true);
     environment->variables = g_environ_setenv(variables, CHANNEL_VARIABLE, channel, true);
     return true;

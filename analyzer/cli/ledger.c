@@ -127,12 +127,13 @@ static struct entry *entry_of_sender(struct ledger *ledger, const struct message
     struct entry *entry = latest(ledger, message->sender);
     if (!entry || !continues(entry, message)) {
         pid_t inner_pid = is_from_another_namespace(message) ? message->header.self : 0;
-        entry = inner_pid && !is_forked_start(message) ? find_inner(ledger, inner_pid, is_nameless) : NULL;
+        bool is_new_image = message->header.kind == CHANNEL_STARTED && !is_forked_start(message);
+        entry = inner_pid && is_new_image ? find_inner(ledger, inner_pid, is_nameless) : NULL;
         if (entry) {
             set_pid(ledger, entry, message->sender);
         } else {
             entry = add_entry(ledger, message->sender, inner_pid);
-            entry->unclaimed = !is_forked_start(message);
+            entry->unclaimed = is_new_image;
         }
     } else if (!entry->running && is_from_another_namespace(message)) {
         g_queue_push_head(namesakes(ledger, message->header.self), entry); // announced from our namespace

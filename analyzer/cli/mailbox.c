@@ -166,7 +166,7 @@ static void advance_all(struct mailbox *mailbox) {
 }
 
 bool mailbox_serve(struct mailbox *mailbox, int also, int timeout_ms) {
-    g_autofree struct pollfd *watched = g_new(struct pollfd, 1 + LISTENER_COUNT + mailbox->connections->len);
+    struct pollfd *watched = g_new0(struct pollfd, 1 + LISTENER_COUNT + mailbox->connections->len);
     nfds_t count = 0;
     watched[count++] = (struct pollfd){.fd = also, .events = POLLIN};
     for (int i = 0; i < LISTENER_COUNT; i++)
@@ -175,7 +175,9 @@ bool mailbox_serve(struct mailbox *mailbox, int also, int timeout_ms) {
         watched[count++] = (struct pollfd){.fd = g_array_index(mailbox->connections, struct connection, i).fd,
                                            .events = POLLIN};
     int ready = poll(watched, count, timeout_ms);
-    if (ready <= 0 || (ready == 1 && watched[0].revents)) return false;
+    if (watched[0].revents) ready--;
+    g_free(watched);
+    if (ready <= 0) return false;
     accept_in_order(mailbox);
     advance_all(mailbox);
     return true;

@@ -109,10 +109,10 @@ static char *convert(const struct option_entry *option, char *value, void *field
 
 static bool apply(struct options *options, const struct option_entry *option, char *value, GError **error) {
     union {
-        bool flag;
-        const char *path;
         uint64_t number;
-    } unkept;
+        const char *path;
+        bool flag;
+    } unkept = {0};
     void *field = option->field == NO_FIELD ? (void *)&unkept : (char *)options + option->field;
     g_autofree char *converted = convert(option, value, field, error);
     if (converted && option->for_library) pass_to_library(options, option->name, converted);

@@ -15,8 +15,8 @@ static bool is_static(const struct elf_file *file) {
     return true;
 }
 
-// Its shared runtime ends a program in which another library was loaded first.
-static bool needs_address_sanitizer(const struct elf_file *file) {
+// The library stands aside for a sanitizer that has its own malloc.
+static bool needs_sanitizer(const struct elf_file *file) {
     Elf_Scn *section = elf_file_section(file, SHT_DYNAMIC);
     GElf_Shdr header;
     if (!section || !gelf_getshdr(section, &header)) return false;
@@ -24,7 +24,7 @@ static bool needs_address_sanitizer(const struct elf_file *file) {
     for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
         const char *name =
             entry.d_tag == DT_NEEDED ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val) : NULL;
-        if (name && (g_str_has_prefix(name, "libasan.so") || g_str_has_prefix(name, "libclang_rt.asan")))
+        if (name && g_regex_match_simple("^lib([at]san\\.so|clang_rt\\.[at]san)", name, G_REGEX_RAW, 0))
             return true;
     }
     return false;
@@ -48,7 +48,7 @@ enum leaks_outcome program_obstacle(const char *path) {
         if (stat(program, &status) != 0 || !S_ISREG(status.st_mode)) break;
         struct elf_file *file = elf_file_open(program);
         bool has_no_loader = file && is_static(file);
-        bool is_sanitized = needs_address_sanitizer(file);
+        bool is_sanitized = file && needs_sanitizer(file);
         elf_file_close(file);
         if (is_sanitized) return LEAKS_OWN_MALLOC;
         if (has_no_loader) return LEAKS_STATIC;

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 // How long processes that outlive the command get to end, and how often we look.
-enum { GRACE_US = 1000000, GRACE_STEP_US = 20000, LAST_MAIL_US = 500000 };
+enum { GRACE_US = 1000000, GRACE_STEP_US = 20000 };
+enum { MOST_ROUNDS = 1024 }; // many more than a full backlog takes
 
 struct run {
     struct ledger *ledger;
@@ -26,8 +27,7 @@ static void on_message(const struct message *message, void *ledger) {
 
 // Bounded, since processes that outlive the command may never stop sending.
 static void take_waiting_mail(struct run *run) {
-    gint64 deadline = g_get_monotonic_time() + LAST_MAIL_US;
-    while (mailbox_serve(run->mailbox, -1, 0) && g_get_monotonic_time() < deadline) continue;
+    for (int round = 0; round < MOST_ROUNDS && mailbox_serve(run->mailbox, -1, 0); round++) continue;
 }
 
 static void on_death(pid_t pid, int signal, void *context) {

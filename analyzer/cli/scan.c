@@ -217,14 +217,25 @@ static bool scan_one(struct recording *recording, struct target *target, const s
     return recording_add_bytes(recording, file, description, error);
 }
 
+// After `leaksweep run ... &`, the shell's $! is the launcher, but the user means its command.
+static bool runs_leaksweep(pid_t pid) {
+    g_autoptr(GBytes) command = procfs_command(pid);
+    return g_str_has_suffix(g_bytes_get_data(command, NULL), "/bin/leaksweep");
+}
+
 bool scan_process(struct recording *recording, pid_t pid, const struct options *options, GError **error) {
     struct task_status status;
     if (procfs_status(pid, &status)) pid = status.process; // top shows threads' ids too
     // Before the scan, which makes a process of its own.
-    g_autoptr(GArray) descendants = options->children ? procfs_descendants(pid) : NULL;
+    bool is_launcher = runs_leaksweep(pid);
+    g_autoptr(GArray) descendants = options->children || is_launcher ? procfs_descendants(pid) : NULL;
+    if (is_launcher && descendants->len > 0) {
+        pid = g_array_index(descendants, pid_t, 0);
+        g_array_remove_index(descendants, 0);
+    }
     if (!scan_one(recording, &(struct target){.pid = pid}, options, error)) return false;
 
-    for (guint i = 0; descendants && i < descendants->len; i++) {
+    for (guint i = 0; options->children && i < descendants->len; i++) {
         struct target target = {.pid = g_array_index(descendants, pid_t, i)};
         if (target.pid == getpid() || scan_one(recording, &target, options, NULL)) continue;
         if (target.excuse == LEAKS_KILLED) continue; // it has ended since it was listed

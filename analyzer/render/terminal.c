@@ -98,7 +98,7 @@ static void print_row(const struct terminal *terminal, const struct row *row, si
 
 void terminal_print_stack(const struct terminal *terminal, struct symbolizer *symbolizer,
                           const struct stack *stack) {
-    g_autofree struct row *rows = g_new(struct row, stack->shown);
+    struct row *rows = g_new(struct row, stack->shown);
     size_t width = 0;
     for (uint32_t i = 0; i < stack->shown; i++) {
         const struct frame *frame = stack->frames[i];
@@ -124,6 +124,7 @@ void terminal_print_stack(const struct terminal *terminal, struct symbolizer *sy
         g_free(rows[i].function);
         g_free(rows[i].place);
     }
+    g_free(rows);
     if (stack->count > 0 && !(stack->truncated && stack->shown == stack->count)) return;
     terminal_put(terminal, STYLE_DIM,
                  stack->count ? "    ... (--depth keeps more frames)" : "    (no stack)");

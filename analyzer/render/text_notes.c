@@ -40,15 +40,16 @@ static void print_stats(const struct text_report *report, const struct process *
     text_line(report, STYLE_BOLD, "STATS  %s", name);
     text_line(report, STYLE_PLAIN, "    heap        %s in use, %s free", words_bytes(stats->heap_in_use).text,
               words_bytes(stats->heap_free).text);
-    text_line(report, STYLE_PLAIN, "    cycles      %s", words_number(stats->cycles).text);
-    text_line(report, STYLE_PLAIN, "    time        mark %.2f ms, sweep %.2f ms",
-              milliseconds(stats->mark_ns), milliseconds(stats->sweep_ns));
-    text_line(report, STYLE_PLAIN, "    pause       longest %.2f ms, total %.2f ms",
-              milliseconds(stats->longest_pause_ns), milliseconds(stats->total_pause_ns));
-    if (process->header.reclaim != LEAKS_RECLAIM_OFF)
+    if (process->header.reclaim != LEAKS_RECLAIM_OFF) {
+        text_line(report, STYLE_PLAIN, "    cycles      %s", words_number(stats->cycles).text);
+        text_line(report, STYLE_PLAIN, "    time        mark %.2f ms, sweep %.2f ms",
+                  milliseconds(stats->mark_ns), milliseconds(stats->sweep_ns));
         text_line(report, STYLE_PLAIN, "    reclaimed   %s", words_amount(stats->reclaimed).text);
+    }
     if (process->header.reclaim == LEAKS_RECLAIM_SPILL)
         text_line(report, STYLE_PLAIN, "    spilled     %s on disk", words_bytes(stats->spilled_bytes).text);
+    text_line(report, STYLE_PLAIN, "    pause       longest %.2f ms, total %.2f ms",
+              milliseconds(stats->longest_pause_ns), milliseconds(stats->total_pause_ns));
     terminal_end_line(&report->terminal);
 }
 

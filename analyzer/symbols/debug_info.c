@@ -139,7 +139,20 @@ static const char *text_of(Dwarf_Die *die, unsigned name) {
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static void take_names(struct source_place *place, Dwarf_Die *function) {
+static bool returns_no_pointer(Dwarf_Die *function) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die die;
+    if (dwarf_formref_die(dwarf_attr_integrate(function, DW_AT_type, &attribute), &die))
+        return dwarf_peel_type(&die, &die) == 0 &&
+               (dwarf_tag(&die) == DW_TAG_base_type || dwarf_tag(&die) == DW_TAG_enumeration_type);
+    // With -g1 no function has a type, and none has a prototype, parameters or variables either.
+    if (dwarf_hasattr_integrate(function, DW_AT_prototyped)) return true;
+    return dwarf_child(function, &die) == 0 &&
+           (dwarf_tag(&die) == DW_TAG_formal_parameter || dwarf_tag(&die) == DW_TAG_variable);
+}
+
+static void take_function(struct source_place *place, Dwarf_Die *function) {
+    place->returns_no_pointer = returns_no_pointer(function);
     place->name = text_of(function, DW_AT_name);
     place->qualified_name = NULL;
     place->linkage_name = text_of(function, DW_AT_linkage_name);
@@ -229,13 +242,13 @@ void debug_info_find(struct debug_info *info, uint64_t address, GArray *places) 
     if (function) {
         for (struct scope *call = scopes_find(&function->inside, address); call;
              call = scopes_at(&function->inside, call->parent)) {
-            take_names(&place, &call->die);
+            take_function(&place, &call->die);
             if (place.name && !place.linkage_name)
                 place.qualified_name = qualified_name_of(info, &unit->die, &call->die);
             g_array_append_val(places, place);
             take_call_site(&place, &unit->die, &call->die);
         }
-        take_names(&place, &function->die);
+        take_function(&place, &function->die);
     }
     g_array_append_val(places, place);
 }

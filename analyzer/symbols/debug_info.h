@@ -15,6 +15,7 @@ struct source_place {
     const char *file;
     const char *folder; // that a relative `file` starts from
     uint32_t line;
+    bool returns_no_pointer;
 };
 
 struct debug_info;

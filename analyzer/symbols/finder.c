@@ -156,11 +156,11 @@ struct elf_file *finder_binary(struct finder *finder, const char *build_id) {
     return from_folders(finder, build_id, elf_file_has_code);
 }
 
-struct elf_file *finder_debug_file(struct finder *finder, const char *build_id,
-                                   const struct elf_file *binary) {
+struct elf_file *finder_debug_file(struct finder *finder, const char *build_id, const struct elf_file *binary,
+                                   bool may_download) {
     struct elf_file *file = binary ? from_debug_link(finder, binary) : NULL;
     if (!file) file = from_folders(finder, build_id, elf_file_has_dwarf);
-    if (!file) file = from_server(finder, build_id);
+    if (!file && may_download) file = from_server(finder, build_id);
     return file ? file : from_folders(finder, build_id, has_symbol_table);
 }
 

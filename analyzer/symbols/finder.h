@@ -13,8 +13,8 @@ void finder_free(struct finder *finder);
 struct elf_file *finder_binary(struct finder *finder, const char *build_id);
 
 // A file with the DWARF of a binary, or else with its full symbol table. `binary` may be NULL.
-struct elf_file *finder_debug_file(struct finder *finder, const char *build_id,
-                                   const struct elf_file *binary);
+struct elf_file *finder_debug_file(struct finder *finder, const char *build_id, const struct elf_file *binary,
+                                   bool may_download);
 
 // The file into which dwz moved what several debug files share. `owner` refers to it by `link`.
 struct elf_file *finder_shared_dwarf(struct finder *finder, const char *build_id, const char *link,

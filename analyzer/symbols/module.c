@@ -68,6 +68,10 @@ void module_hold(const struct module *module) {
     if (self->binary && !is_same_build(self, self->binary)) g_clear_pointer(&self->binary, elf_file_close);
 }
 
+static bool wants_dwarf(const struct loaded_module *module) {
+    return module->context->libc_lines || !ownership_is_glibc(&module->public);
+}
+
 static struct loaded_module *with_files(const struct module *module) {
     struct loaded_module *self = loaded(module);
     if (self->found_files) return self;
@@ -80,8 +84,8 @@ static struct loaded_module *with_files(const struct module *module) {
     struct finder *finder = self->context->finder;
     if (!self->binary) self->binary = finder_binary(finder, module->build_id);
     if (!elf_file_has_dwarf(self->binary))
-        self->debug_file =
-            finder_debug_file(finder, self->binary ? self->binary->build_id : module->build_id, self->binary);
+        self->debug_file = finder_debug_file(finder, self->binary ? self->binary->build_id : module->build_id,
+                                             self->binary, wants_dwarf(self) || !self->binary);
     if (!self->binary && !self->debug_file && strchr(module->path, '/'))
         self->public.problem = g_file_test(module->path, G_FILE_TEST_EXISTS) ? changed : "was not found";
     return self;
@@ -100,7 +104,7 @@ bool module_symbol_at(const struct module *module, enum symbol_kind kind, uint64
 }
 
 static struct debug_info *dwarf_of(struct loaded_module *module) {
-    if (!module->tried_dwarf && (module->context->libc_lines || !ownership_is_glibc(&module->public)))
+    if (!module->tried_dwarf && wants_dwarf(module))
         module->dwarf = debug_info_open(module->debug_file ? module->debug_file : module->binary,
                                         module->context->finder);
     module->tried_dwarf = true;
@@ -127,6 +131,7 @@ static void describe(struct frame *frame, const struct source_place *place, stru
         frame->function = place->qualified_name ? place->qualified_name : name.demangled;
         frame->bare_name = place->name ? place->name : name.symbol;
     }
+    frame->returns_no_pointer = place->returns_no_pointer;
     if (place->file) {
         frame->path = names_source_path(names, place->folder, place->file);
         frame->file = names_shorten_path(names, frame->path);

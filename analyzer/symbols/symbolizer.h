@@ -27,6 +27,7 @@ struct frame {
     guint hash;                  // equal for frames that frame_same_place() takes for one
     bool is_inlined;             // into the next frame
     bool is_own;                 // not in a system module, a system header or a language's own library
+    bool returns_no_pointer;     // DWARF says that it returns nothing, a number or an enum
     bool is_startup;             // below main or a thread's function: _start, __libc_start_main, clone3...
 };
 

@@ -10,7 +10,7 @@ import harness
 from harness import LEAKS_FOUND, LEAKSWEEP, OWN_ERROR, leaksweep
 
 READY = "print('ready', flush=True); import sys; sys.stdin.read()"
-WITHOUT_PTRACE = ["setpriv", "--bounding-set=-sys_ptrace,-sys_admin,-perfmon", LEAKSWEEP]
+AS_IN_A_CONTAINER = ["setpriv", "--bounding-set=-sys_ptrace,-sys_admin,-perfmon"]
 
 
 class Requests(harness.TestCase):
@@ -28,6 +28,10 @@ class Requests(harness.TestCase):
         process = self.start(*self.waiting_program())
         self.assert_status(leaksweep("check", "-o", self.folder / "a.leaks", process.pid), LEAKS_FOUND)
         self.assertEqual(stat.S_IMODE((self.folder / "a.leaks").stat().st_mode), 0o600)
+
+    def test_a_launcher_stands_for_its_command(self):
+        launcher = self.start(LEAKSWEEP, "run", *self.waiting_program(), env={"TMPDIR": self.folder})
+        self.assert_status(leaksweep("check", launcher.pid), LEAKS_FOUND)
 
     def test_a_stopped_process(self):
         process = self.start(*self.waiting_program())
@@ -60,13 +64,14 @@ class Requests(harness.TestCase):
     @harness.needs_root
     @harness.needs("setpriv")
     def test_root_in_a_container_reaches_unprivileged_workers(self):
-        master = self.start("python3", "-c", f"import os; os.fork() and os.wait(); os.setuid(65534); {READY}")
-        result = harness.run([*WITHOUT_PTRACE, "check", "--children", master.pid])
+        server = f"import os; os.fork() and os.wait(); os.setuid(65534); {READY}"
+        master = self.start(*AS_IN_A_CONTAINER, "python3", "-c", server)
+        result = harness.run([*AS_IN_A_CONTAINER, LEAKSWEEP, "check", "--children", master.pid])
         self.assertIn("2 processes checked", result.stdout)
 
     @harness.needs_root
     @harness.needs("setpriv")
     def test_a_process_that_is_closed_to_us_is_asked_only_by_force(self):
         process = self.start("python3", "-c", f"import os; os.setuid(65534); {READY}")
-        self.assertIn("--force", harness.run([*WITHOUT_PTRACE, "check", process.pid]).stderr)
-        self.assertIn("1 process checked", harness.run([*WITHOUT_PTRACE, "check", "--force", process.pid]).stdout)
+        self.assertIn("--force", harness.run([*AS_IN_A_CONTAINER, LEAKSWEEP, "check", process.pid]).stderr)
+        self.assertIn("1 process checked", harness.run([*AS_IN_A_CONTAINER, LEAKSWEEP, "check", "--force", process.pid]).stdout)

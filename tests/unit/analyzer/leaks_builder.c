@@ -26,14 +26,16 @@ void builder_process(GString *file, struct leaks_process header, const char *pat
                         (const char *[]){path, path, argument, NULL});
     struct leaks_module module = {.build_id_size = 2, .build_id = {0xab, 0xcd}};
     record_with_strings(file, LEAKS_MODULE, &module, sizeof module, (const char *[]){"/nowhere/app", NULL});
-    g_autofree leaks_address *frames = g_new(leaks_address, site_count);
-    g_autofree struct leaks_site *sites = g_new(struct leaks_site, site_count);
+    leaks_address *frames = g_new(leaks_address, site_count);
+    struct leaks_site *sites = g_new(struct leaks_site, site_count);
     for (uint32_t i = 0; i < site_count; i++) {
         frames[i] = 0x100 + i;
         sites[i] = (struct leaks_site){.first_frame = i, .frame_count = 1, .reachable = {1, 10}};
     }
     builder_record(file, LEAKS_FRAMES, frames, site_count * sizeof *frames);
     builder_record(file, LEAKS_SITES, sites, site_count * sizeof *sites);
+    g_free(frames);
+    g_free(sites);
 }
 
 GBytes *builder_finish(GString *file) {

@@ -110,6 +110,7 @@ static void a_reused_pid_is_another_process(G_GNUC_UNUSED void **state) {
     EXPECT("Kc", STARTED(2, ), FORKED(2), RESULT(2, ));
     EXPECT("Sc", STARTED(2, ), KILLED(1, 2, ), STARTED(2, ), RESULT(2, ));
     EXPECT("Kc", STARTED(2, .incarnation = 8), STARTED(2, .incarnation = 9), RESULT(2, .incarnation = 9));
+    EXPECT("cN", EXECUTING(2), STARTED(2, ), RESULT(2, ), SPAWNED(1, 2, ));
     EXPECT("cN", FORKED(2), RESULT(2, ), SPAWNED(1, 2, ));
     EXPECT("cN", SPAWNED(1, 2, ), STARTED(2, ), RESULT(2, ), SPAWNED(1, 2, ));
 }

@@ -48,10 +48,11 @@ static void assert_report(GString *file, struct render_options options, ...) {
 static GString *file_of(struct leaks_process header, const char *path, uint32_t leak_count) {
     GString *file = builder_new();
     builder_process(file, header, path, "an argument", leak_count + 1);
-    g_autofree struct leaks_group *groups = g_new(struct leaks_group, leak_count);
+    struct leaks_group *groups = g_new(struct leaks_group, leak_count);
     for (uint32_t i = 0; i < leak_count; i++)
         groups[i] = (struct leaks_group){i, i, LEAKS_NONE, 0, {1, i + 1}};
     builder_record(file, LEAKS_GROUPS, groups, leak_count * sizeof *groups);
+    g_free(groups);
     return file;
 }
 
