@@ -19,6 +19,7 @@ enum {
     // Weak references go in the first cycle, the second suspects their targets, and the third frees them.
     CYCLES_TO_COLLECT = 3,
     RESERVE_BYTES = 4 << 20,
+    SLOWDOWN_MAX = 16,
 };
 #define POLL_INTERVAL (MILLISECOND / 4)
 
@@ -200,6 +201,15 @@ static bool take_step(const struct call_frame *frame) {
     return advanced;
 }
 
+// The nearer the heap is to where threads wait, the longer the delay, so that they seldom get there.
+static void slow_down(void) {
+    size_t in_use = heap_bytes_in_use;
+    size_t from = slow_at;
+    size_t to = wait_at;
+    if (in_use < from) return;
+    clock_sleep(POLL_INTERVAL * (in_use < to ? MIN((to - from) / (to - in_use), SLOWDOWN_MAX) : 1));
+}
+
 void collector_heartbeat(const struct call_frame *frame) {
     do {
         if (holds || lock_any_held()) return;
@@ -208,7 +218,7 @@ void collector_heartbeat(const struct call_frame *frame) {
             advanced = holds || take_step(frame);
             pause_unlock();
         }
-        if (!advanced && heap_bytes_in_use >= slow_at) clock_sleep(POLL_INTERVAL);
+        if (!advanced) slow_down();
     } while (heap_bytes_in_use >= wait_at);
 }
 
