@@ -145,11 +145,15 @@ static void match_by_evidence(struct matcher *matcher, unsigned evidence) {
 // ---- The same functions, and more leaks than entries ----
 
 // Which calls of a stack are compared.
-enum reach { ALLOCATING_CALL, FIRST_CALL_OF_EACH_FUNCTION };
+enum reach {
+    UP_TO_THE_LOSER, // as far as the first function that cannot have returned the block
+    FIRST_CALL_OF_EACH_FUNCTION,
+};
 
 static uint64_t hash_calls(const struct suspect *suspect, enum reach reach) {
     const struct stack *stack = &suspect->leak->site->stack;
-    uint64_t hash = mix(suspect->chain_hash, reach == ALLOCATING_CALL ? block_size(suspect->leak->total) : 0);
+    uint64_t hash = mix(suspect->chain_hash, reach == UP_TO_THE_LOSER ? block_size(suspect->leak->total) : 0);
+    bool beyond_reach = false;
     for (uint32_t i = 0; i < stack->shown; i++) {
         const struct frame *frame = stack->frames[i];
         bool repeated = i > stack->own && !frame->is_own;
@@ -157,8 +161,8 @@ static uint64_t hash_calls(const struct suspect *suspect, enum reach reach) {
             repeated = frame->symbol && g_strcmp0(frame->symbol, stack->frames[j]->symbol) == 0;
         if (repeated) continue;
         hash = signature_hash_text(hash, frame->path ? frame->path : frame->module->path);
-        if (i <= stack->own || reach == FIRST_CALL_OF_EACH_FUNCTION)
-            hash = mix(hash, frame->line ? frame->line : frame->address);
+        if (!beyond_reach) hash = mix(hash, frame->line ? frame->line : frame->address);
+        if (reach == UP_TO_THE_LOSER && frame->is_own && frame->returns_no_pointer) beyond_reach = true;
     }
     return hash;
 }
@@ -334,7 +338,7 @@ void baseline_match(const struct baseline_file *file, const struct result *resul
     match_totals_across_gaps(&matcher);
     match_across_gaps(&matcher);
     match_repeats(&matcher, FIRST_CALL_OF_EACH_FUNCTION);
-    match_repeats(&matcher, ALLOCATING_CALL);
+    match_repeats(&matcher, UP_TO_THE_LOSER);
     match_equal_totals(&matcher);
     match_totals_across_gaps(&matcher);
 }

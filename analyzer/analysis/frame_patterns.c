@@ -114,7 +114,8 @@ static void match_function(struct frame_patterns *patterns, const struct frame *
     if (frame->is_inlined || frame->module->is_runtime)
         match(patterns, RULE_FUNCTION, frame->bare_name, 0, matches);
     if (frame->is_inlined) match(patterns, RULE_FUNCTION, "UnknownInlinedFun", 0, matches);
-    if (!frame->is_startup) return;
+    // Without libc's debug symbols, the caller of main has no name.
+    if (!frame->is_startup && (frame->symbol || !frame->module->is_runtime)) return;
     match(patterns, RULE_FUNCTION, "(below main)", 0, matches);
     // Valgrind has no clone3, so glibc starts its threads the old way.
     if (frame->symbol && strstr(frame->symbol, "clone3")) match(patterns, RULE_FUNCTION, "clone", 0, matches);

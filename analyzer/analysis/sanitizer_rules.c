@@ -76,7 +76,6 @@ static const char *allocator_name(const struct stack *stack) {
 const struct rule *sanitizer_rules_match(struct sanitizer_rules *rules, const struct stack *stack) {
     const struct rule *rule = match_text(rules, allocator_name(stack));
     // Every stack ends in libc, so "leak:libc.so" must not see the start-up frames.
-    for (uint32_t i = 0; !rule && i < stack->count; i++)
-        if (!stack->frames[i]->is_startup) rule = match_frame(rules, stack->frames[i]);
+    for (uint32_t i = 0; !rule && i < stack->shown; i++) rule = match_frame(rules, stack->frames[i]);
     return rule;
 }

@@ -33,7 +33,7 @@ static void add_functions(struct call_chain *chain, struct calls *calls, const s
         const struct frame *caller = stack->frames[i];
         if (caller->is_inlined) continue;
         const struct call_step *step =
-            calls_step(calls, process, caller, callee, stack_allocator_symbol(stack));
+            calls_step(calls, process, caller, callee, stack_allocator_symbol(stack), i >= stack->shown);
         for (unsigned j = 0; j < step->count; j++) {
             add_name(chain, step->names[j], gap || step->gaps >> j & 1);
             gap = false;
@@ -46,7 +46,8 @@ static void add_functions(struct call_chain *chain, struct calls *calls, const s
 
 static bool starts_unnamed(const struct stack *stack) {
     for (uint32_t i = stack->shown; i-- > 0;)
-        if (!stack->frames[i]->module->is_system) return !stack->frames[i]->function;
+        if (!stack->frames[i]->module->is_system && !stack->frames[i]->module->is_runtime)
+            return !stack->frames[i]->function;
     return true;
 }
 

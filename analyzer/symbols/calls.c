@@ -51,6 +51,11 @@ static const struct branches *branches_of(struct calls *calls, const struct modu
     return branches;
 }
 
+// A runtime may be installed anywhere, as that of a compiler in /opt is.
+static bool is_foreign(const struct module *module) {
+    return module->is_system || module->is_runtime;
+}
+
 // ---- Routes: arrays of names, outermost first, in which NULL is a gap ----
 
 static void route_add_place(GPtrArray *route, const struct module *module, uint64_t address) {
@@ -95,7 +100,7 @@ static struct place find_entry(const struct search *search, const char *symbol) 
     if (place.module) place.address = branches_entry(branches_of(calls, place.module), symbol);
     for (uint64_t i = 0; !place.address && i < search->process->module_count; i++) {
         place.module = symbolizer_module(calls->symbolizer, search->process, i << LEAKS_MODULE_SHIFT);
-        if (!place.module->is_system)
+        if (!is_foreign(place.module))
             place.address = branches_entry(branches_of(calls, place.module), symbol);
     }
     return place.address ? place : (struct place){0};
@@ -144,7 +149,7 @@ static struct place follow(struct search *search, const struct module *module, c
         return (struct place){0};
     }
     struct place entry = find_entry(search, branch->import);
-    if (!callee || !entry.module || !entry.module->is_system) return entry;
+    if (!callee || !entry.module || !is_foreign(entry.module)) return entry;
     unsigned length = search->route->len;
     route_add_symbol(search->route, search->calls, system_function(search, branch->import));
     accept_route(search);
@@ -199,7 +204,7 @@ static void route_add_tail_calls(GPtrArray *route, struct search *search, const 
 
 // The start-up code calls main through a pointer, and main may end in a tail call.
 static void route_add_main(GPtrArray *route, struct search *search) {
-    if (!search->callee || search->callee->module->is_system) return;
+    if (!search->callee || is_foreign(search->callee->module)) return;
     explore(search, find_entry(search, "main"), 0);
     if (!search->agreed) return;
     g_ptr_array_extend(route, search->agreed, NULL, NULL);
@@ -221,7 +226,7 @@ static struct call_step *step_of_route(const GPtrArray *route) {
 
 const struct call_step *calls_step(struct calls *calls, const struct process *process,
                                    const struct frame *caller, const struct frame *callee,
-                                   const char *allocator) {
+                                   const char *allocator, bool is_startup) {
     struct step_key key = {caller, callee ? (const void *)callee : allocator};
     struct call_step *step = g_hash_table_lookup(calls->steps, &key);
     if (step) return step;
@@ -229,12 +234,12 @@ const struct call_step *calls_step(struct calls *calls, const struct process *pr
     g_autoptr(GPtrArray) route = g_ptr_array_new();
     g_autoptr(GPtrArray) tried = g_ptr_array_new();
     struct search search = {calls, process, callee, allocator, .route = tried};
-    if (caller->is_startup) {
+    if (is_startup) {
         route_add_main(route, &search);
-    } else if (!caller->module->is_system) {
+    } else if (!is_foreign(caller->module)) {
         route_add_place(route, caller->module, caller->address);
         route_add_tail_calls(route, &search, caller);
-    } else if (!caller->module->is_runtime || (callee && !callee->module->is_system)) {
+    } else if (!caller->module->is_runtime || (callee && !is_foreign(callee->module))) {
         g_ptr_array_add(route, NULL); // a callback may have ended in a tail call
     }
     if (search.agreed) g_ptr_array_unref(search.agreed);

@@ -21,6 +21,7 @@ void calls_free(struct calls *calls);
 // `caller` is the last, not inlined, frame at its address. `callee` is that of the machine frame inside it,
 // or NULL if that is `allocator`. Of the system's libraries only the function that the user called is named,
 // and of the C and C++ runtime none. The step lives as long as `calls`.
+// `is_startup` comes from the stack, since without debug symbols such a frame has no name to go by.
 const struct call_step *calls_step(struct calls *calls, const struct process *process,
                                    const struct frame *caller, const struct frame *callee,
-                                   const char *allocator);
+                                   const char *allocator, bool is_startup);

@@ -87,6 +87,16 @@ class WhatIsNew(GateCase):
             self.assert_only_new(result, "two_calls", size)
             self.assertEqual({leak["id"] for leak in result.report["leaks"] if leak["status"] == "known"}, before)
 
+    def test_a_second_call_of_one_wrapper_for_the_same_size(self):
+        for level in "-O0", "-O2":
+            self.update(built("client.c", "-g", level), "first")
+            self.assert_only_new(self.gate(built("client.c", "-g", level), "first", "second"), "make", 48)
+
+    def test_but_not_another_depth_of_recursion(self):
+        program = built("client.c", "-g", "-O0")
+        self.update(program, "shallow")
+        self.assertEqual(with_status(self.gate(program, "shallow", "deep"), "known"), [40, 81, 82, 83])
+
     def test_growth_is_shown_and_passes(self):
         twice = shlex.quote(str(client()))
         for command in (client(), "again"), ("sh", "-c", f"{twice}; {twice}"):

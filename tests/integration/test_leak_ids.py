@@ -1,7 +1,7 @@
 """A leak's id, and its entry in a baseline, outlive a rebuild."""
 
 from harness import LEAKS_FOUND, TestCase, compile_program, launch, needs, run
-from vendor_project import build, built, with_status
+from vendor_project import build, built, under_another_libc, with_status
 
 DEBUG = ("-g", "-O0")
 OPTIMISED = [
@@ -41,6 +41,10 @@ class LeakIds(TestCase):
             expected = ids(built(source, *DEBUG))
             self.assertEqual(ids(built(source, "-O0")), expected)
             self.assertEqual(ids(built(source, *DEBUG), options=["--libc-lines"]), expected)
+
+    def test_they_survive_another_libc_without_debug_symbols(self):
+        program = built("shapes.c", "-g", "-O2")
+        self.assertEqual(ids(*under_another_libc(), program), ids(program))
 
     def test_they_survive_moved_lines_and_a_new_name(self):
         program = build("shapes.c", *DEBUG, edit=lambda text: text.replace("{\n", "{\n\n\n"))

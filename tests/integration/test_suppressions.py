@@ -3,7 +3,7 @@
 import re
 
 from harness import LEAKS_FOUND, OWN_ERROR, TestCase, launch, needs, run
-from vendor_project import built, with_status
+from vendor_project import built, under_another_libc, with_status
 
 FLAGS = ("-g", "-O0", "-fno-builtin")
 TOTAL = 3666
@@ -92,6 +92,11 @@ class Suppressions(TestCase):
     def test_libc_matches_only_where_it_allocated(self):
         self.assert_suppresses("leak:libc.so", 12)
         self.assert_suppresses(valgrind_rule("... obj:*/libc.so*"), 12)
+
+    def test_start_up_frames_are_told_without_their_names(self):
+        rules = self.write("rules", "leak:libc.so\n" + valgrind_rule("... fun:resized fun:main fun:(below*main)"))
+        result = launch(*under_another_libc(), built("suppressible.cc", *FLAGS), options=["--suppressions", rules])
+        self.assertEqual(with_status(result, "suppressed"), [12, 103])
 
     def test_the_report_names_the_rules_that_were_used(self):
         other = self.write("other.supp", valgrind_rule("... fun:resized"))

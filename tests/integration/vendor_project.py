@@ -1,10 +1,12 @@
 """Builds the programs of tests/programs/ci, which use a third party's library."""
 
 import functools
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
-from harness import PROGRAMS, scratch_folder
+from harness import PROGRAMS, run, scratch_folder
 
 
 def build(source, *flags, folder=None, compiler="cc", edit=lambda text: text, strip_vendor=False):
@@ -26,6 +28,16 @@ def build(source, *flags, folder=None, compiler="cc", edit=lambda text: text, st
 
 
 built = functools.cache(build)
+
+
+def under_another_libc():
+    """The words that run a program on a libc with another path and build id, and so with no debug symbols."""
+    libc = run(["cc", "-print-file-name=libc.so.6"]).stdout.strip()
+    build_id = bytes.fromhex(re.search(r"Build ID: (\w+)", run(["readelf", "-n", libc]).stdout)[1])
+    other = Path(libc).read_bytes().replace(build_id, build_id[::-1]).replace(b".gnu_debuglink", b".no_debug_link")
+    folder = scratch_folder()
+    (folder / "libc.so.6").write_bytes(other)
+    return "env", f"LD_LIBRARY_PATH={folder}"
 
 
 def with_status(result, status):

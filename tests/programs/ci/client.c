@@ -28,6 +28,17 @@ static void two_calls(int earlier, int later) {
     if (later) ESCAPE(malloc(72));
 }
 
+static void two_wrapped_calls(int first, int second) {
+    if (first) ESCAPE(make(48));
+    if (second) ESCAPE(make(48));
+}
+
+static void descend(size_t depth, size_t size) {
+    if (depth) descend(depth - 1, size);
+    if (!depth) ESCAPE(malloc(size));
+    BARRIER();
+}
+
 int main(int count, char **arguments) {
     (void)count;
     if (!given(arguments, "fixed")) open_session();
@@ -37,6 +48,9 @@ int main(int count, char **arguments) {
     if (given(arguments, "callback")) vendor_each(forget_buffer);
     if (given(arguments, "new-caller")) open_another();
     two_calls(given(arguments, "earlier"), given(arguments, "later"));
+    two_wrapped_calls(given(arguments, "first"), given(arguments, "second"));
+    for (size_t depth = 1; depth < 4; depth++)
+        if (given(arguments, depth == 1 ? "shallow" : "deep")) descend(depth, 80 + depth);
     if (given(arguments, "crash")) raise(SIGKILL);
     scrub();
     return given(arguments, "fail");

@@ -47,7 +47,6 @@ static KEPT void zeroed(void) {
     sink = memset(block, 0, 1060);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static KEPT void recurse(int depth) {
     if (depth)
         recurse(depth - 1);
