@@ -166,6 +166,16 @@ class NeverSilent(host.TestCase):
     def test_own_malloc(self):
         self.check_alone_and_as_a_child([host.program("own_malloc", "-fno-builtin")], "own-malloc")
 
+    def test_a_program_built_with_a_sanitizer_runs_as_it_would_alone(self):
+        for sanitizer in ("address", "thread"):
+            command = host.steps("keep verify say=ok", f"-fsanitize={sanitizer}")
+            with self.subTest(sanitizer):
+                if harness.run(command).status != 0:
+                    self.skipTest("the sanitizer does not run on this kernel")
+                result = harness.launch("sh", "-c", '"$@" && echo passed', "sh", *command)
+                self.assertEqual(result.stdout, "ok\npassed\n", result.stderr)
+                self.assert_status(result, harness.NOT_CHECKED)
+
     @harness.needs_root
     def test_setuid(self):
         if os.statvfs(self.folder).f_flag & os.ST_NOSUID:
