@@ -45,7 +45,7 @@ void stack_find_landmarks(struct stack *stack) {
 guint stack_hash(gconstpointer stack) {
     const struct stack *self = stack;
     uint64_t hash = 0;
-    for (uint32_t i = 0; i < self->count; i++)
+    for (uint32_t i = 0; i < self->shown; i++)
         hash = (hash + self->frames[i]->hash) * 0x9e3779b97f4a7c15U + i;
     return (guint)(hash >> 32);
 }
@@ -53,10 +53,10 @@ guint stack_hash(gconstpointer stack) {
 gboolean stack_equal(gconstpointer a, gconstpointer b) {
     const struct stack *left = a;
     const struct stack *right = b;
-    if (left->count != right->count ||
+    if (left->shown != right->shown ||
         strcmp(stack_allocator_symbol(left), stack_allocator_symbol(right)) != 0)
         return false;
-    for (uint32_t i = 0; i < left->count; i++)
+    for (uint32_t i = 0; i < left->shown; i++)
         if (!frame_same_place(left->frames[i], right->frames[i])) return false;
     return true;
 }

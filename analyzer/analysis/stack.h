@@ -18,6 +18,7 @@ void stack_find_landmarks(struct stack *stack);
 // "malloc", "_Znwm".
 const char *stack_allocator_symbol(const struct stack *stack);
 
-// Compare what a reader sees, so one source built twice gives equal stacks. They take a struct stack.
+// Compare the shown frames as a reader would, so one source built twice gives equal stacks. They take a
+// struct stack.
 guint stack_hash(gconstpointer stack);
 gboolean stack_equal(gconstpointer a, gconstpointer b);

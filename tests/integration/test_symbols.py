@@ -135,6 +135,12 @@ class DebugFiles(SymbolTest):
 
 
 class OwnCode(SymbolTest):
+    def test_two_builds_of_one_source_share_their_leak(self):
+        self.build("-O0", name="one")
+        self.build("-O0", "-fno-pie", "-no-pie", name="two")
+        result = harness.launch("sh", "-c", "./one; ./two", cwd=self.folder)
+        self.assertEqual([leak["blocks"] for leak in result.report["leaks"]], [2])
+
     def test_a_build_folder_that_is_a_link(self):
         source = self.write("real/inlined.c", INLINED.read_text())
         (self.folder / "real" / "build").mkdir()
