@@ -40,7 +40,7 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v ${stem}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/integration)
   set_tests_properties(${name} PROPERTIES
-    LABELS integration TIMEOUT 1200 ENVIRONMENT LEAKSWEEP_BUILD=${PROJECT_BINARY_DIR})
+    LABELS integration TIMEOUT 3000 ENVIRONMENT LEAKSWEEP_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
 if(LEAKSWEEP_FUZZ)

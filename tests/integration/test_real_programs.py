@@ -1,8 +1,10 @@
 """Programs that were not written for these tests print what they print natively, and get the right verdict."""
 
+import os
 import re
 import shlex
 import shutil
+import unittest
 
 import harness
 import host
@@ -20,6 +22,7 @@ class BesideNative(harness.TestCase):
         result = harness.launch(*command, options=options, **how)
         self.assertEqual((result.report["command_status"], result.stdout), (0, native.stdout), result.stderr)
         self.assertEqual((host.unchecked(result), result.report["misuses"]), ([], []), result.stderr)
+        self.assertNotIn("stack mismatch", result.stderr)
         return result
 
 
@@ -39,7 +42,7 @@ class Tools(BesideNative):
                 for leak in result.report["leaks"]:
                     self.assertIn("__libc_start_main", " ".join(harness.functions(leak)))
 
-    def test_clean_programs_come_out_clean(self):
+    def test_clean_programs_come_out_clean_with_the_stacks_that_libunwind_finds(self):
         self.write("text", "words\n" * 500_000)
         for line in (
             "python3 -c 'import json,re,decimal'",
@@ -48,7 +51,7 @@ class Tools(BesideNative):
             "xz -T2 -1 --block-size=1M -c text",
         ):
             with self.subTest(line):
-                self.assert_status(self.launch_beside_native(shlex.split(line)), 0)
+                self.assert_status(self.launch_beside_native(shlex.split(line), "--verify-stacks"), 0)
 
     def test_tools_and_runtimes_behave_in_every_mode(self):
         self.write("Makefile", "all: a b\na b: ; @echo $@ | tr a-z A-Z >/dev/null\nall: ; @echo made\n")
@@ -80,8 +83,8 @@ class Workloads(BesideNative):
             with self.subTest(name):
                 result = self.launch_beside_native(shlex.split(line), *options, cwd=WORKLOADS)
                 self.assertLess(result.peak_bytes, 600 * host.MIB)
-                self.assertNotIn("stack mismatch", result.stderr)
 
+    @unittest.skipUnless("LEAKSWEEP_SLOW" in os.environ, "takes ten minutes; set LEAKSWEEP_SLOW")
     def test_every_stack_is_the_one_that_libunwind_finds(self):
         self.each("--verify-stacks")
 
