@@ -144,13 +144,18 @@ static NOINLINE stack_id store_trail(struct trail *trail, uint64_t hash) {
     return id;
 }
 
+static NOINLINE void reset_shortcuts(struct stack_cache *cache) {
+    recall_clear(&cache->shortcuts->recall);
+    if (cache->misses >= MISSES_BEFORE_TRAIL) trail_reset(&cache->shortcuts->trail, depth, &cache->reach);
+}
+
 ALWAYS_INLINE stack_id capture_by_trail(struct stack_cache *cache, enum leaks_allocator allocator,
                                         uintptr_t pc, uintptr_t sp, uintptr_t bp) {
     if (UNLIKELY(may_precede_loading(allocator, pc)))
         return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
     struct trail *trail = &cache->shortcuts->trail;
     if (UNLIKELY(++cache->misses <= MISSES_BEFORE_TRAIL || cache->misses % ADMISSION_INTERVAL == 0)) {
-        if (cache->misses == MISSES_BEFORE_TRAIL) cache->fast_epoch = cache->epoch = 0;
+        if (cache->misses == MISSES_BEFORE_TRAIL) reset_shortcuts(cache);
         return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_ADMIT);
     }
     uint64_t hash = trail_follow(trail, allocator, pc, sp, bp);
@@ -224,8 +229,7 @@ static stack_id prepare_and_capture(struct stack_cache *cache, enum leaks_alloca
     if (!is_warm(cache)) return finish(cache, capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE));
     uint64_t epoch = sites_epoch;
     if (cache->epoch != epoch) {
-        recall_clear(&cache->shortcuts->recall);
-        if (cache->misses >= MISSES_BEFORE_TRAIL) trail_reset(&cache->shortcuts->trail, depth, &cache->reach);
+        reset_shortcuts(cache);
         cache->epoch = epoch;
     }
     cache->fast_epoch = verifying ? 0 : epoch;
