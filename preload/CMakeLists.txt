@@ -16,7 +16,8 @@ target_link_libraries(leaksweep_core PUBLIC unwind-x86_64)
 add_library(leaksweep_preload SHARED ${runtime_sources})
 target_link_libraries(leaksweep_preload PRIVATE leaksweep_core leaksweep_warnings)
 # Lazy binding would run the loader, and need stack, in signal handlers and in helper tasks.
-target_link_options(leaksweep_preload PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete -Wl,--hash-style=gnu)
+target_link_options(leaksweep_preload PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete -Wl,--hash-style=gnu
+                    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden.map)
 set_target_properties(leaksweep_preload PROPERTIES OUTPUT_NAME leaksweep)
 
 foreach(target leaksweep_core leaksweep_preload)
@@ -26,4 +27,3 @@ foreach(target leaksweep_core leaksweep_preload)
 endforeach()
 # The compiler must not take our own malloc for the one that it knows.
 target_compile_options(leaksweep_preload PRIVATE -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free)
-target_link_options(leaksweep_preload PRIVATE -Wl,-z,start-stop-visibility=hidden)

@@ -21,6 +21,7 @@ void table_free(struct table *table);
 
 // The record after `previous`, or the first if that is NULL.
 void *table_next(const struct table *table, const void *previous);
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `record`
 #define TABLE_EACH(type, record, table) for (type *record = NULL; (record = table_next(table, record));)
 
 static inline uint64_t table_hash(uint64_t key) {

@@ -19,9 +19,11 @@
      ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
 
 #define VECTOR_FREE(vector) (vector_free((vector)->items), *(vector) = (__typeof__(*(vector))){0})
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `item`
 #define VECTOR_EACH(item, vector)                                                                            \
     for (__typeof__(*(vector)->items) *item = (vector)->items;                                               \
          (size_t)(item - (vector)->items) < (vector)->count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // New items are zero.
 bool vector_grow(void *items, size_t *capacity, size_t total, size_t item_size);

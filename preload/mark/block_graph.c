@@ -1,6 +1,6 @@
 #include "mark/block_graph.h"
 
-#include "mark/marker.h"
+#include "mark/block_scan.h"
 
 void block_graph_add(struct block_graph *graph, uintptr_t start) {
     if (!graph->ranks && !graph->failed && marks_create(&graph->members))
@@ -9,7 +9,7 @@ void block_graph_add(struct block_graph *graph, uintptr_t start) {
     if (graph->failed) return;
     size_t word = marks_position(start) / 64;
     if (!graph->members.bits[word]) graph->ranks[word] = (uint32_t)graph->blocks.count - 1;
-    marks_add(&graph->members, start, false);
+    marks_add(&graph->members, start);
 }
 
 uint32_t block_graph_find(const struct block_graph *graph, uintptr_t word) {

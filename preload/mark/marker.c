@@ -1,90 +1,116 @@
+// A narrow frontier, such as a list's, is followed through a queue. A wide one is kept as bits instead, and
+// swept in address order on all cores: memory is then read nearly in sequence, and no queue can grow large.
+
 #include "mark/marker.h"
 
 #include "base/vector.h"
-#include "heap/notes.h"
 #include "heap/pages.h"
 #include "os/helper.h"
-#include "os/lock.h"
-#include "os/syscall.h"
-
-#include <sys/mman.h>
 
 enum {
-    PREFETCH_DEPTH = 32,     // blocks on their way from memory
-    CANDIDATES_ENOUGH = 96,  // words whose marks are on their way
+    PREFETCH_DEPTH = 16,     // blocks on their way from memory
+    CANDIDATES_ENOUGH = 128, // words whose marks are on their way
     INLINE_BYTES_MAX = 512,  // longer blocks may hold guard pages, and repay wider vectors
-    CHUNK_BYTES = 256 << 10, // of a large block, scanned in one go
-    CONTINUED = 1,           // on the stack: this address in a large block is where its scan goes on
-    SHARE_MAX = 2048,
-    WORKERS_MAX = 16,
+    WIDE_FROM = 8192,        // blocks in a frontier
+    LARGE_WEIGHT = 64,       // so many for each unit of a large block
+    UNITS_PER_CLAIM = 16,
+    MARK_WORDS_PER_UNIT = UNIT_BYTES / GRANULE / 64,
+    WORKERS_MAX = 8,
     BYTES_PER_WORKER = 8 << 20,
-    HUGE_STACK_FROM = 1 << 17,
 };
 
+// Each has its own set of what it found in a wide frontier, since shared bits would need atomic writes.
 struct worker {
     _Alignas(64) struct marker *marker;
-    VECTOR(uintptr_t) stack;
+    struct marks found;
+    _Atomic bool *unswept; // for each unit: `found` may have blocks there that are not marked
+    struct marks known;    // what need not be looked at again: `found` if the frontier is wide, or the marks
+    size_t swept;          // the weight of the blocks that it took in this pass
     size_t candidate_count;
     uintptr_t candidates[CANDIDATES_ENOUGH + INLINE_BYTES_MAX];
     struct helper helper;
 };
 
 struct marker {
-    struct marks marks;
+    struct marks marks; // the blocks that are scanned or queued
+    size_t unit_count;
     const struct touched_pages *touched;
-    bool parallel;
-    _Atomic bool failed;
 
-    // Work passes through `shared` to workers that have none.
-    _Alignas(64) _Atomic uint32_t hungry;
-    _Alignas(64) struct lock lock;
-    _Atomic uint32_t news;
-    unsigned busy;
-    size_t shared_count;
-    uintptr_t shared[SHARE_MAX];
+    bool wide, failed;
+    VECTOR(uintptr_t) queue, level;
+    size_t queue_weight;
 
+    size_t worker_count; // of those that have a set
+    _Atomic size_t next_unit;
     struct worker workers[WORKERS_MAX];
 };
 
-static NOINLINE bool grow_stack(struct worker *worker, size_t more) {
-    size_t total = worker->stack.count + more;
-    // Page faults would otherwise cost as much as the marking.
-    bool huge = total > HUGE_STACK_FROM;
-    if (huge) total = ROUND_UP(2 * total, (size_t)8 * HUGE_STACK_FROM);
-    if (!VECTOR_RESERVE(&worker->stack, total)) {
-        worker->marker->failed = true;
-        return false;
-    }
-    if (huge)
-        SYSCALL(madvise, worker->stack.items, worker->stack.capacity * sizeof(uintptr_t), MADV_HUGEPAGE);
+static size_t weight_of(uintptr_t start) {
+    struct span *span;
+    return size_class_is_large(span_find(start, &span)) ? (size_t)span->units * LARGE_WEIGHT : 1;
+}
+
+// False if memory is short.
+static bool add_worker(struct marker *marker) {
+    struct worker *worker = &marker->workers[marker->worker_count];
+    worker->marker = marker;
+    if (!worker->unswept) worker->unswept = memory_map(marker->unit_count);
+    if (!worker->unswept || !marks_create(&worker->found)) return false;
+    worker->known = worker->found;
+    marker->worker_count++;
     return true;
 }
 
-ALWAYS_INLINE bool reserve(struct worker *worker, size_t more) {
-    return LIKELY(worker->stack.count + more <= worker->stack.capacity) || grow_stack(worker, more);
+static void set_wide(struct marker *marker, bool wide) {
+    marker->wide = wide && (marker->worker_count || add_worker(marker));
+    marker->workers->known = marker->wide ? marker->workers->found : marker->marks;
 }
 
-// Pushes the blocks that are not marked yet. Whether a slot is allocated is asked later, when it has
-// arrived: marking a free one does no harm.
-static void resolve_candidates(struct worker *worker) {
-    const struct marks marks = worker->marker->marks;
-    uintptr_t *candidates = worker->candidates;
-    size_t unmarked = 0;
-    for (size_t i = 0, count = worker->candidate_count; i < count; i++) {
-        struct block block;
-        if (!block_find_kept(candidates[i], &block)) continue;
-        candidates[unmarked] = block.start;
-        unmarked += !marks_contain(&marks, block.start);
+ALWAYS_INLINE void reach(struct worker *worker, uintptr_t start, bool wide) {
+    struct marker *marker = worker->marker;
+    if (wide) {
+        marks_add(&worker->found, start);
+        atomic_store_explicit(&worker->unswept[(start - page_map.base) >> UNIT_SHIFT], true,
+                              memory_order_release);
+    } else if (marks_add(&marker->marks, start)) {
+        marker->failed |= !VECTOR_PUSH(&marker->queue, start);
+        marker->queue_weight += weight_of(start);
     }
+}
+
+// Most words that point to a known block point to its start, which needs no look-up. Nothing here waits for
+// the bit before it, so all their cache misses overlap.
+ALWAYS_INLINE uint64_t unknown_among(struct marks known, const uintptr_t *words, size_t count) {
+    size_t heap_bytes = page_map.bytes;
+    uint64_t unknown = 0;
+    for (size_t i = count; i-- > 0;)
+        unknown =
+            2 * unknown + (LIKELY(words[i] - page_map.base < heap_bytes) && !marks_contain(&known, words[i]));
+    return unknown;
+}
+
+// Whether a slot is allocated is asked later, when it has arrived: marking a free one does no harm.
+ALWAYS_INLINE void resolve(struct worker *worker, bool wide) {
+    size_t count = worker->candidate_count;
     worker->candidate_count = 0;
-    if (!reserve(worker, unmarked)) return;
-    bool parallel = worker->marker->parallel;
-    uintptr_t *top = worker->stack.items + worker->stack.count;
-    for (size_t i = 0; i < unmarked; i++) {
-        *top = candidates[i];
-        top += marks_add(&marks, candidates[i], parallel);
+    for (size_t first = 0; first < count; first += 64) {
+        const uintptr_t *words = worker->candidates + first;
+        for (uint64_t bits = unknown_among(worker->known, words, MIN(count - first, 64)); bits;
+             bits &= bits - 1) {
+            struct block block;
+            if (block_find_kept(words[__builtin_ctzl(bits)], &block)) reach(worker, block.start, wide);
+        }
     }
-    worker->stack.count = (size_t)(top - worker->stack.items);
+}
+
+static void resolve_candidates(struct worker *worker) {
+    struct marker *marker = worker->marker;
+    if (marker->wide) {
+        resolve(worker, true);
+        return;
+    }
+    resolve(worker, false);
+    if (UNLIKELY(marker->queue_weight >= WIDE_FROM)) set_wide(marker, true);
 }
 
 struct collection {
@@ -101,7 +127,7 @@ ALWAYS_INLINE void collect(uintptr_t word, uintptr_t where, void *argument) {
 
 ALWAYS_INLINE struct collection collection_of(struct worker *worker) {
     return (struct collection){worker->candidates + worker->candidate_count,
-                               (uintptr_t)worker->marker->marks.bits - page_map.base / GRANULE / 8};
+                               (uintptr_t)worker->known.bits - page_map.base / GRANULE / 8};
 }
 
 static void add_candidate(uintptr_t word, uintptr_t where, void *argument) {
@@ -111,185 +137,143 @@ static void add_candidate(uintptr_t word, uintptr_t where, void *argument) {
     if (++worker->candidate_count >= CANDIDATES_ENOUGH) resolve_candidates(worker);
 }
 
-static bool is_pointer_free(const struct block *block) {
-    const struct note *note = table_find(&notes, block->start);
-    return note && note->pointer_free;
-}
-
-// Scans up to a chunk of the block, from `from`. Returns where to go on, or 0.
-static uintptr_t scan_chunk(const struct touched_pages *touched, const struct block *block, uintptr_t from,
-                            scan_found *found, void *argument) {
-    uint32_t word = block_word(block);
-    if (!word || (word & WORD_NOTED && is_pointer_free(block))) return 0;
-    uintptr_t end = block->start + block_size(block, word);
-    struct range chunk = {from, end};
-    if (end - from > CHUNK_BYTES && !pages_any_file_backed(chunk))
-        chunk = touched_pages_next(touched, chunk, true);
-    if (range_is_empty(chunk)) return 0;
-    chunk.end = MIN(chunk.end, ROUND_DOWN(chunk.start, PAGE_BYTES) + CHUNK_BYTES);
-    // A pointer may straddle the start.
-    if (from != block->start && chunk.start == from) chunk.start -= POINTER_BYTES - 1;
-    scan_range(chunk, found, argument);
-    return chunk.end < end ? chunk.end : 0;
-}
-
-void block_scan(const struct touched_pages *touched, const struct block *block, scan_found *found,
-                void *argument) {
-    for (uintptr_t from = block->start; from;) from = scan_chunk(touched, block, from, found, argument);
-}
-
-static NOINLINE void scan_long_block(struct worker *worker, uintptr_t from) {
+static NOINLINE void scan_long_block(struct worker *worker, uintptr_t start) {
     struct block block;
-    if (!block_find(from, &block)) return;
-    uintptr_t rest = scan_chunk(worker->marker->touched, &block, from, add_candidate, worker);
-    if (rest && reserve(worker, 1)) worker->stack.items[worker->stack.count++] = rest | CONTINUED;
+    if (!block_find(start, &block)) return;
+    worker->swept += weight_of(start) - 1;
+    block_scan(worker->marker->touched, &block, add_candidate, worker);
 }
 
-static void announce(struct marker *marker) {
-    marker->news++;
-    futex_wake(&marker->news, WORKERS_MAX);
-}
-
-// The oldest entries lead to the most work.
-static NOINLINE void share(struct worker *worker) {
-    struct marker *marker = worker->marker;
-    if (!lock_try(&marker->lock)) return;
-    if (!marker->shared_count) {
-        size_t count = marker->shared_count = MIN(worker->stack.count / 2, SHARE_MAX);
-        memcpy(marker->shared, worker->stack.items, count * sizeof(uintptr_t));
-        worker->stack.count -= count;
-        memcpy(worker->stack.items, worker->stack.items + worker->stack.count, count * sizeof(uintptr_t));
-    }
-    marker->hungry = false;
-    lock_release(&marker->lock);
-    announce(marker);
-}
-
-static void drain(struct worker *worker) {
+// Some candidates may be left unresolved.
+static void scan_blocks(struct worker *worker, const uintptr_t *starts, size_t count) {
     const struct scan_filter filter = scan_filter_now();
-    struct {
-        uintptr_t start;
-        const side_word *word;
-        const struct size_class *layout;
-    } queue[PREFETCH_DEPTH];
-    for (size_t head = 0, tail = 0;;) {
-        while (tail - head < PREFETCH_DEPTH && worker->stack.count) {
-            uintptr_t entry = worker->stack.items[--worker->stack.count];
-            struct block block;
-            if (UNLIKELY(!block_find_small(entry, &block))) {
-                scan_long_block(worker, entry & ~(uintptr_t)CONTINUED);
-                break;
-            }
-            const struct size_class *layout = &size_classes[block.class_id];
-            __builtin_prefetch((const void *)block.word);
-            __builtin_prefetch((const void *)entry);
-            __builtin_prefetch((const char *)entry + MIN(layout->slot_bytes - GRANULE, 64));
-            queue[tail++ % PREFETCH_DEPTH] = (__typeof__(*queue)){entry, block.word, layout};
+    for (size_t i = 1; i < MIN(count, PREFETCH_DEPTH); i++) __builtin_prefetch((const void *)starts[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DEPTH < count) __builtin_prefetch((const void *)starts[i + PREFETCH_DEPTH]);
+        struct block block;
+        uint32_t word = block_find_small(starts[i], &block) ? block_word(&block) : WORD_NOTED;
+        if (UNLIKELY(word & WORD_NOTED || size_classes[block.class_id].slot_bytes > INLINE_BYTES_MAX)) {
+            scan_long_block(worker, starts[i]);
+        } else if (LIKELY(word)) {
+            size_t size = slot_block_size(&size_classes[block.class_id], block.word, word);
+            struct collection collection = collection_of(worker);
+            scan_readable(&filter, (struct range){starts[i], starts[i] + size}, collect, &collection);
+            worker->candidate_count = (size_t)(collection.end - worker->candidates);
+            if (worker->candidate_count >= CANDIDATES_ENOUGH) resolve_candidates(worker);
         }
-        if (head != tail) {
-            __typeof__(*queue) next = queue[head++ % PREFETCH_DEPTH];
-            uint32_t word = atomic_load_explicit(next.word, memory_order_relaxed);
-            if (UNLIKELY(next.layout->slot_bytes > INLINE_BYTES_MAX || word & WORD_NOTED)) {
-                scan_long_block(worker, next.start);
-            } else if (LIKELY(word)) {
-                struct range range = {next.start, next.start + slot_block_size(next.layout, next.word, word)};
-                struct collection collection = collection_of(worker);
-                scan_readable(&filter, range, collect, &collection);
-                worker->candidate_count = (size_t)(collection.end - worker->candidates);
-            }
-        }
-        if (worker->candidate_count < CANDIDATES_ENOUGH && head != tail) continue;
-        resolve_candidates(worker);
-        if (!worker->stack.count && head == tail) return;
-        if (UNLIKELY(worker->marker->hungry) && worker->stack.count > 1) share(worker);
     }
 }
 
-// False when no worker has anything left.
-static bool await_work(struct worker *worker) {
+static void follow_queue(struct marker *marker) {
+    for (resolve_candidates(marker->workers); marker->queue.count; resolve_candidates(marker->workers)) {
+        __typeof__(marker->queue) level = marker->queue;
+        marker->queue = marker->level;
+        marker->level = level;
+        marker->queue.count = marker->queue_weight = 0;
+        scan_blocks(marker->workers, level.items, level.count);
+    }
+}
+
+// Marks what any worker has found in the unit, and lists the blocks that were not marked before.
+static size_t take_from_unit(struct marker *marker, size_t unit, uintptr_t *starts) {
+    size_t count = 0;
+    for (struct worker *worker = marker->workers; worker < marker->workers + marker->worker_count; worker++) {
+        if (!worker->unswept[unit] || !atomic_exchange(&worker->unswept[unit], false)) continue;
+        for (size_t index = unit * MARK_WORDS_PER_UNIT; index < (unit + 1) * MARK_WORDS_PER_UNIT; index++) {
+            uint64_t fresh =
+                __atomic_load_n(&worker->found.bits[index], __ATOMIC_RELAXED) & ~marker->marks.bits[index];
+            if (!fresh) continue;
+            marker->marks.bits[index] |= fresh;
+            for (; fresh; fresh &= fresh - 1)
+                starts[count++] = page_map.base + (index * 64 + (size_t)__builtin_ctzl(fresh)) * GRANULE;
+        }
+    }
+    return count;
+}
+
+// One worker's share of a pass over the heap.
+static void sweep(void *argument) {
+    struct worker *worker = argument;
     struct marker *marker = worker->marker;
-    lock_acquire(&marker->lock);
-    marker->busy--;
-    while (!marker->shared_count && marker->busy) {
-        uint32_t news = marker->news;
-        marker->hungry = true;
-        lock_release(&marker->lock);
-        futex_wait(&marker->news, news, 0);
-        lock_acquire(&marker->lock);
+    uintptr_t starts[UNIT_BYTES / GRANULE];
+    for (size_t first;
+         (first = atomic_fetch_add(&marker->next_unit, UNITS_PER_CLAIM)) < marker->unit_count;) {
+        for (size_t unit = first; unit < MIN(first + UNITS_PER_CLAIM, marker->unit_count); unit++) {
+            size_t count = take_from_unit(marker, unit, starts);
+            worker->swept += count;
+            if (count) scan_blocks(worker, starts, count);
+        }
     }
-    size_t count = marker->shared_count;
-    if (count && reserve(worker, count)) {
-        memcpy(worker->stack.items, marker->shared, count * sizeof(uintptr_t));
-        worker->stack.count = count;
-    }
-    marker->shared_count = 0;
-    marker->busy += count != 0;
-    lock_release(&marker->lock);
-    if (!count) announce(marker);
-    return count != 0;
+    resolve_candidates(worker);
 }
 
-static void work(void *argument) {
-    do drain(argument);
-    while (await_work(argument));
+// Returns the weight of the blocks that it scanned.
+static size_t make_pass(struct marker *marker, size_t worker_count) {
+    marker->next_unit = 0;
+    for (size_t i = 1; i < worker_count; i++)
+        helper_start(&marker->workers[i].helper, HELPER_THREAD, sweep, &marker->workers[i]);
+    sweep(marker->workers);
+    size_t swept = 0;
+    for (size_t i = 0; i < worker_count; i++) {
+        helper_join(&marker->workers[i].helper);
+        swept += marker->workers[i].swept;
+        marker->workers[i].swept = 0;
+    }
+    return swept;
 }
 
 bool marker_finish(struct marker *marker, unsigned cores) {
-    size_t count = MIN(MIN(cores, WORKERS_MAX), heap_bytes_in_use / BYTES_PER_WORKER);
-    marker->parallel = count > 1;
-    if (!marker->parallel) {
-        drain(&marker->workers[0]);
-        return !marker->failed;
+    size_t wanted = MIN(MIN(cores, WORKERS_MAX), heap_bytes_in_use / BYTES_PER_WORKER);
+    for (follow_queue(marker); marker->wide; follow_queue(marker)) {
+        while (marker->worker_count < wanted && add_worker(marker)) continue;
+        while (make_pass(marker, marker->worker_count) >= WIDE_FROM) continue;
+        // What the last pass found is scanned by one more, whose own finds go to the queue.
+        set_wide(marker, false);
+        make_pass(marker, 1);
     }
-    lock_acquire(&marker->lock);
-    marker->busy = 1;
-    for (size_t i = 1; i < count; i++) {
-        marker->workers[i].marker = marker;
-        marker->busy += helper_start(&marker->workers[i].helper, HELPER_THREAD, work, &marker->workers[i]);
-    }
-    lock_release(&marker->lock);
-    work(&marker->workers[0]);
-    for (size_t i = 1; i < count; i++) {
-        helper_join(&marker->workers[i].helper);
-        VECTOR_FREE(&marker->workers[i].stack);
-    }
-    marker->parallel = false;
-    marker->hungry = false;
     return !marker->failed;
 }
 
 struct marker *marker_create(const struct touched_pages *touched) {
     struct marker *marker = memory_map(sizeof *marker);
-    if (!marker) return NULL;
+    if (!marker || !marks_create(&marker->marks)) {
+        memory_unmap(marker);
+        return NULL;
+    }
     marker->touched = touched;
-    marker->workers[0].marker = marker;
-    if (marks_create(&marker->marks)) return marker;
-    memory_unmap(marker);
-    return NULL;
+    marker->unit_count = page_map.bytes >> UNIT_SHIFT;
+    marker->workers->marker = marker;
+    set_wide(marker, false);
+    return marker;
 }
 
 void marker_destroy(struct marker *marker) {
     if (!marker) return;
-    VECTOR_FREE(&marker->workers[0].stack);
+    for (size_t i = 0; i < MIN(marker->worker_count + 1, WORKERS_MAX); i++) {
+        marks_destroy(&marker->workers[i].found);
+        memory_unmap((void *)marker->workers[i].unswept);
+    }
+    VECTOR_FREE(&marker->queue);
+    VECTOR_FREE(&marker->level);
     marks_destroy(&marker->marks);
     memory_unmap(marker);
 }
 
 void marker_add_range(struct marker *marker, struct range range) {
-    scan_range(range, add_candidate, &marker->workers[0]);
+    scan_range(range, add_candidate, marker->workers);
 }
 
 void marker_add_word(struct marker *marker, uintptr_t word) {
-    add_candidate(word, 0, &marker->workers[0]);
+    add_candidate(word, 0, marker->workers);
 }
 
 void marker_add_contents(struct marker *marker, const struct block *block) {
-    block_scan(marker->touched, block, add_candidate, &marker->workers[0]);
+    block_scan(marker->touched, block, add_candidate, marker->workers);
 }
 
 void marker_add_unscanned(struct marker *marker, uintptr_t address) {
     struct block block;
-    if (block_find(address, &block)) marks_add(&marker->marks, block.start, false);
+    if (block_find(address, &block)) marks_add(&marker->marks, block.start);
 }
 
 const struct marks *marker_marks(const struct marker *marker) {

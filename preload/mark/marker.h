@@ -2,9 +2,8 @@
 // For a stopped world or a snapshot, under os/fault.h.
 #pragma once
 
-#include "base/touched_pages.h"
+#include "mark/block_scan.h"
 #include "mark/marks.h"
-#include "mark/scan.h"
 
 struct marker;
 
@@ -16,7 +15,7 @@ void marker_add_range(struct marker *marker, struct range range);
 void marker_add_word(struct marker *marker, uintptr_t word);
 // Adds what the block points to, but not the block.
 void marker_add_contents(struct marker *marker, const struct block *block);
-// Keeps the block that holds the address, without looking into it. For after the last marker_finish().
+// Keeps the block that holds the address, without looking into it. For after marker_finish().
 void marker_add_unscanned(struct marker *marker, uintptr_t address);
 
 // Marks from what was added, on up to `cores` threads. More may be added afterwards. False if memory was
@@ -24,7 +23,3 @@ void marker_add_unscanned(struct marker *marker, uintptr_t address);
 bool marker_finish(struct marker *marker, unsigned cores);
 
 const struct marks *marker_marks(const struct marker *marker);
-
-// Reports the candidates in an allocated block, as the marker sees them.
-void block_scan(const struct touched_pages *touched, const struct block *block, scan_found *found,
-                void *argument);

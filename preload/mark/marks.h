@@ -17,16 +17,13 @@ ALWAYS_INLINE size_t marks_position(uintptr_t start) {
 
 ALWAYS_INLINE bool marks_contain(const struct marks *marks, uintptr_t start) {
     size_t position = marks_position(start);
-    return __atomic_load_n(&marks->bits[position / 64], __ATOMIC_RELAXED) >> position % 64 & 1;
+    return marks->bits[position / 64] >> position % 64 & 1;
 }
 
-// False if it was there already. `shared` says that other threads add too.
-ALWAYS_INLINE bool marks_add(const struct marks *marks, uintptr_t start, bool shared) {
+// False if it was there already. Other threads may read meanwhile, but not add.
+ALWAYS_INLINE bool marks_add(const struct marks *marks, uintptr_t start) {
     size_t position = marks_position(start);
-    uint64_t *word = &marks->bits[position / 64];
-    uint64_t bit = 1UL << position % 64;
-    if (shared) return !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
-    uint64_t old = *word;
-    *word = old | bit;
-    return !(old & bit);
+    uint64_t old = marks->bits[position / 64];
+    __atomic_store_n(&marks->bits[position / 64], old | 1UL << position % 64, __ATOMIC_RELAXED);
+    return !(old >> position % 64 & 1);
 }

@@ -62,3 +62,12 @@ void scan_range(struct range range, scan_found *found, void *argument) {
         fault_try(scan_unguarded, &scan);
     }
 }
+
+bool scan_next_touched(const struct touched_pages *touched, struct range within, bool readable,
+                       struct range *run) {
+    uintptr_t cut = run->end;
+    *run = touched_pages_next(touched, (struct range){MAX(within.start, cut), within.end}, readable);
+    if (range_is_empty(*run)) return false;
+    if (run->start == cut) run->start = MAX(within.start, cut - (POINTER_BYTES - 1));
+    return true;
+}

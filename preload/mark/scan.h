@@ -4,6 +4,7 @@
 // 5 are nearly the same in every address of the heap, so vector compares find all candidates in one pass.
 #pragma once
 
+#include "base/touched_pages.h"
 #include "heap/block.h"
 #include "os/memory.h"
 
@@ -56,7 +57,7 @@ ALWAYS_INLINE void scan_readable(const struct scan_filter *filter, struct range 
             fourth |= scan_matches(filter, 0, bytes) << i;
             fifth |= scan_matches(filter, 1, bytes) << i;
         }
-        scan_report(at, fifth & (fourth << 1 | carry) & wanted & ~0UL >> (SCAN_STEP - length), found,
+        scan_report(at, fifth & (fourth << 1 | carry) & wanted & ~0UL >> -length % SCAN_STEP, found,
                     argument);
         carry = fourth >> 63;
     }
@@ -64,3 +65,9 @@ ALWAYS_INLINE void scan_readable(const struct scan_filter *filter, struct range 
 
 // For any range, under os/fault.h: pages that fault are skipped. A candidate may be reported twice.
 void scan_range(struct range range, scan_found *found, void *argument);
+
+// Steps `run`, which starts as zeros, through the touched pages of a range. `readable` is as for
+// touched_pages_next(). Where a run was cut short, the next overlaps it, since a pointer may straddle the
+// cut.
+bool scan_next_touched(const struct touched_pages *touched, struct range within, bool readable,
+                       struct range *run);

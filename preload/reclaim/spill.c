@@ -47,12 +47,13 @@ static bool is_file_backed(struct range range) {
 // A short gap, such as a span that is still filling, goes along: it would cost a mapping to leave it.
 void spill_propose(struct spill *spill, struct range span) {
     if (is_file_backed(span)) return;
+    if (!VECTOR_RESERVE(&spill->runs, spill->runs.count + 1) || !spill->runs.items) return;
     struct range *last = spill->runs.count ? &spill->runs.items[spill->runs.count - 1] : NULL;
     if (last && span.start - last->end <= MIN(length_of(*last) / 4 + UNIT_BYTES, GAP_BYTES_MAX) &&
         !is_file_backed((struct range){last->end, span.start}))
         last->end = span.end;
     else
-        (void)VECTOR_PUSH(&spill->runs, span);
+        spill->runs.items[spill->runs.count++] = span;
 }
 
 static bool is_worth_a_mapping(struct range run, size_t runs_before) {

@@ -83,21 +83,12 @@ struct visitor {
     void *argument;
 };
 
-static void visit_touched(const struct visitor *visitor, struct range range, bool readable) {
-    for (struct range rest = range, run;
-         !range_is_empty(run = touched_pages_next(&visitor->roots->touched, rest, readable));
-         rest.start = run.end) {
-        // A pointer may straddle the place where a run was cut.
-        if (run.start == rest.start && run.start != range.start) run.start -= POINTER_BYTES - 1;
-        visitor->visit(run, visitor->argument);
-    }
-}
-
 static void visit_outside_heap(const struct visitor *visitor, struct range range, bool readable) {
     for (struct range part; range.start < range.end; range.start = part.end) {
         part = range_clip(pages_next_foreign(range.start), range);
         if (range_is_empty(part)) return;
-        visit_touched(visitor, part, readable);
+        for (struct range run = {0}; scan_next_touched(&visitor->roots->touched, part, readable, &run);)
+            visitor->visit(run, visitor->argument);
     }
 }
 

@@ -94,7 +94,7 @@ char **children_environment(char *const environment[], void *room) {
         entries[count++] = *environment;
     }
     entries[count++] = NULL;
-    if (replaced != SIZE_MAX && !names_library(preload)) {
+    if (library && replaced != SIZE_MAX && !names_library(preload)) {
         char *text = (char *)(entries + count);
         text_format(text, strlen(preload_entry) + strlen(preload) + 2, "%s:%s", preload_entry, preload);
         entries[replaced] = text;
