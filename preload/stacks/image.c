@@ -71,6 +71,7 @@ static void find_build_id(struct range notes, uintptr_t alignment, struct leaks_
         uintptr_t content = ROUND_UP(at + sizeof *note + note->n_namesz, alignment);
         if (content + note->n_descsz > notes.end) return;
         if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
+            // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it supposes a segment at address 0
             memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
             identity->build_id_size = MIN(note->n_descsz, (uint32_t)LEAKS_BUILD_ID_MAX);
             memcpy(identity->build_id, (const void *)content, identity->build_id_size);

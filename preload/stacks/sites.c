@@ -89,6 +89,7 @@ static bool make_room_for_rule(void) {
     size_t grown = MAX(2 * count, (size_t)FIRST_SLOTS);
     *table = (struct rule_table){grown - 1, store_take(grown * sizeof *table->slots)};
     if (!table->slots) return false;
+    store_populate(table->slots, grown * sizeof *table->slots);
     used_slots = 0;
     for (size_t i = 0; i < count; i++) {
         struct rule rule = {old->slots[i].rule};

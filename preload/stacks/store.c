@@ -23,6 +23,10 @@ void *store_take(size_t size) {
     return (void *)(unused.start - size);
 }
 
+void store_populate(void *start, size_t size) {
+    if (size > SMALL_BYTES) SYSCALL(madvise, start, size, MADV_POPULATE_WRITE);
+}
+
 void store_retire(void *start, size_t size) {
     if (size > SMALL_BYTES) SYSCALL(madvise, start, size, MADV_DONTNEED);
 }

@@ -7,6 +7,10 @@
 // Zeroed, aligned to a cache line and never freed. NULL if memory is short.
 void *store_take(size_t size);
 
+// For a taken table that is about to be filled at random. Probing a page and then writing it would fault
+// twice.
+void store_populate(void *start, size_t size);
+
 // Gives back the pages of a taken table that readers without the lock may still be in. They may see zeros.
 void store_retire(void *start, size_t size);
 

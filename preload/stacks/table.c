@@ -73,6 +73,7 @@ static bool grow_index(void) {
     if (!memory) return false;
     indices[step] = (struct stack_index){(unsigned)(64 - bits), (uint32_t)(slots - 1), memory,
                                          (_Atomic uint64_t *)(memory + slots)};
+    store_populate((void *)memory, slots * sizeof *memory);
     insert_all(&indices[step]);
     current = &indices[step];
     if (!kept.count) table_index = current;
