@@ -16,8 +16,9 @@ struct judge {
     GHashTable *built_in;     // what __lsan_default_suppressions() returned -> a suppressor, or NULL
     const char *last_rules;   // of the process that was asked about last
     struct suppressor *last_built_in;
-    GPtrArray *bad_built_in;        // char *: why such a text was refused
-    struct scope *scope;            // or NULL
+    GPtrArray *bad_built_in; // char *: why such a text was refused
+    struct scope *scope;
+    bool is_one_process;
     char *baseline_path;            // or NULL
     struct baseline_file *baseline; // likewise
     GHashTable *matched;            // an entry -> struct growth, whether or not it grew
@@ -60,6 +61,7 @@ struct judge *judge_new(const struct judge_options *options, GError **error) {
         .stale = g_ptr_array_new(),
         .problems = g_ptr_array_new(),
     };
+    judge->is_one_process = options->is_one_process;
     if (options->only && options->only[0]) judge->scope = scope_new(options->only);
     if (!load_rules(judge, options->suppressions, error) ||
         (options->baseline && !load_baseline(judge, options->baseline, options->update_baseline, error))) {
@@ -247,8 +249,15 @@ void judge_finish(struct judge *judge, const struct result *result) {
     findings->only_hint = judge->scope ? NULL : scope_suggest(result);
     g_ptr_array_set_size(findings->problems, 0);
     g_ptr_array_extend(findings->problems, judge->bad_built_in, NULL, NULL);
-    if (judge->scope && !scope_was_reached(judge->scope, result->recording))
-        g_ptr_array_add(findings->problems, "no program or library is under --only, so nothing was judged");
+    bool unreached =
+        judge->scope && !judge->is_one_process && !scope_was_reached(judge->scope, result->recording);
+    findings->judged_nothing = unreached && !scope_has_library(judge->scope);
+    if (unreached)
+        g_ptr_array_add(
+            findings->problems,
+            findings->judged_nothing
+                ? "no program or library is under --only, so nothing was judged"
+                : "no program under --only ran, so only its libraries were judged, if any was loaded");
     forget_stacks(judge);
 }
 

@@ -11,6 +11,7 @@ struct judge_options {
     bool update_baseline;
     char *const *suppressions;
     char *const *only;
+    bool is_one_process; // of many that report on their own, so it need not be in scope
 };
 
 // Reads the files, and refuses any that is malformed.
@@ -64,6 +65,7 @@ struct findings {
     GArray *grown;        // struct growth, most growth first
     GPtrArray *stale;     // const struct baseline_entry *: those that matched nothing
     char *only_hint;      // a PATH for --only that would leave out new leaks of system tools; or NULL
+    bool judged_nothing;  // --only leaves out all that ran
     GPtrArray *problems;  // const char *: warnings, a line each
     struct baseline_update update;
 };

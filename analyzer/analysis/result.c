@@ -199,7 +199,11 @@ struct leaks_amount result_reclaimed(const struct result *result) {
     return sum;
 }
 
+bool result_is_incomplete(const struct result *result) {
+    return result->unchecked->len > 0 || (result->judge && judge_findings(result->judge)->judged_nothing);
+}
+
 int result_exit_status(const struct result *result, bool allow_unchecked) {
     if (result->totals[LEAK_NEW].leaks > 0 || result->new_misuses > 0) return STATUS_NEW_LEAKS;
-    return result->unchecked->len > 0 && !allow_unchecked ? STATUS_UNCHECKED : STATUS_CLEAN;
+    return result_is_incomplete(result) && !allow_unchecked ? STATUS_UNCHECKED : STATUS_CLEAN;
 }

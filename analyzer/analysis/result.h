@@ -106,6 +106,9 @@ GPtrArray *result_reachable_sites(const struct result *result);
 
 struct leaks_amount result_reclaimed(const struct result *result);
 
+// Whether a process was not checked, or --only left nothing to judge.
+bool result_is_incomplete(const struct result *result);
+
 // 23, 24 or 0. The command's own status is a matter for `run`.
 int result_exit_status(const struct result *result, bool allow_unchecked);
 

@@ -2,6 +2,7 @@
 
 #include "symbols/ownership.h"
 
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,6 +76,16 @@ bool scope_was_reached(struct scope *scope, const struct recording *recording) {
             if (has_path(scope, process->modules[j].path)) return true;
     }
     return false;
+}
+
+bool scope_has_library(const struct scope *scope) {
+    FTS *walk = fts_open(scope->given, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    if (!walk) return false;
+    bool found = false;
+    for (const FTSENT *entry = fts_read(walk); entry && !found; entry = fts_read(walk))
+        found = g_regex_match_simple("\\.(so(\\.[0-9.]+)?|node)$", entry->fts_name, G_REGEX_RAW, 0);
+    fts_close(walk);
+    return found;
 }
 
 static bool is_of_system_tool(const struct leak *leak, char *const *command) {

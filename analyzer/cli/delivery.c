@@ -24,8 +24,18 @@ struct judge *delivery_prepare(const struct options *options, GError **error) {
         failure_from_errno(error, "cannot read --debug-dir %s", *folder);
         return NULL;
     }
-    struct judge_options judging = {options->baseline, options->update_baseline, options->suppressions,
-                                    options->only};
+    // A saved file may come from a machine that has other paths.
+    bool is_from_here = options->command != COMMAND_REPORT && options->command != COMMAND_DIFF;
+    for (char **path = options->only; is_from_here && *path; path++) {
+        if (access(*path, F_OK) == 0) continue;
+        failure_from_errno(error, "cannot use --only %s", *path);
+        return NULL;
+    }
+    struct judge_options judging = {.baseline = options->baseline,
+                                    .update_baseline = options->update_baseline,
+                                    .suppressions = options->suppressions,
+                                    .only = options->only,
+                                    .is_one_process = options->verdict_fd >= 0};
     return judge_new(&judging, error);
 }
 
@@ -118,8 +128,8 @@ int delivery_conclude(const struct recording *recording, struct symbolizer *symb
         saved = judge_update_baseline(judge, result, error);
         // A baseline lists neither misuses nor unchecked processes.
         if (result->new_misuses == 0)
-            status =
-                result->unchecked->len && !options->render.allow_unchecked ? STATUS_UNCHECKED : STATUS_CLEAN;
+            status = result_is_incomplete(result) && !options->render.allow_unchecked ? STATUS_UNCHECKED
+                                                                                      : STATUS_CLEAN;
     }
     saved = delivery_write_files(result, options, saved ? error : NULL) && saved;
     // A long run's findings are worth printing even if a disk was full.

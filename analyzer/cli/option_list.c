@@ -32,10 +32,8 @@ enum {
 const struct option_entry option_list[] = {
     {"output", "FILE", "Save the result as one .leaks file", JUDGING | WATCH, OPTION_PATH, FIELD(output),
      .letter = 'o'},
-    {"report", "FILE", "Also write a .txt .json .sarif .xml .html .pb or .folded file", ALL, OPTION_PATHS,
-     FIELD(reports)},
-    {"format", "NAME", "Print text, json, sarif, junit, html, pprof or folded", ALL, OPTION_FORMAT,
-     FIELD(format)},
+    {"report", "FILE", "Also write a report:", ALL, OPTION_PATHS, FIELD(reports)},
+    {"format", "NAME", "What to print:", ALL, OPTION_FORMAT, FIELD(format)},
     {"quiet", NULL, "Print nothing unless something needs attention", JUDGING, OPTION_FLAG,
      FIELD(render.quiet), .letter = 'q'},
     {"all", NULL, "Show every entry, known and suppressed leaks too", ALL, OPTION_FLAG,
@@ -95,14 +93,24 @@ const struct option_entry option_list[] = {
     {0},
 };
 
-static void print_option(const struct option_entry *option, FILE *out) {
+bool command_has_format(enum command command, const struct render_format *format) {
+    if (format->render == render_text || format->render == render_json) return true;
+    return command != COMMAND_DIFF && (command != COMMAND_WHY || format->render == render_html);
+}
+
+static void print_option(const struct option_entry *option, enum command command, FILE *out) {
     g_autoptr(GString) usage = g_string_new("    ");
     if (option->letter) g_string_printf(usage, "-%c, ", option->letter);
     g_string_append_printf(usage, "--%s", option->name);
     if (option->value)
         g_string_append_printf(usage, option->type == OPTION_STRATEGY ? "[=%s]" : " %s", option->value);
-    fprintf(out, "  %-27s %s%s\n", usage->str, option->help,
-            option->type == OPTION_PATHS ? "; repeatable" : "");
+    fprintf(out, "  %-27s %s", usage->str, option->help);
+    bool takes_names = option->type == OPTION_FORMAT;
+    bool takes_extensions = option->field == offsetof(struct options, reports);
+    for (const struct render_format *format = render_formats; format->name; format++)
+        if ((takes_names || takes_extensions) && command_has_format(command, format))
+            fprintf(out, " %s", takes_names ? format->name : format->extension);
+    fputs(option->type == OPTION_PATHS ? "; repeatable\n" : "\n", out);
 }
 
 void option_list_print_help(enum command command, FILE *out) {
@@ -119,7 +127,7 @@ void option_list_print_help(enum command command, FILE *out) {
     }
     for (const struct option_entry *option = option_list; option->name; option++)
         if (option->help && (command == COMMAND_NONE || option_applies(option, command)))
-            print_option(option, out);
+            print_option(option, command, out);
     fputs("\nExit status: 0 clean, 23 new leaks, 24 a process was not checked, 125 an error of leaksweep's "
           "own.\n",
           out);

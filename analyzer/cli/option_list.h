@@ -45,4 +45,6 @@ static inline bool option_applies(const struct option_entry *option, enum comman
     return option->commands & 1U << command;
 }
 
+bool command_has_format(enum command command, const struct render_format *format);
+
 void option_list_print_help(enum command command, FILE *out);

@@ -190,9 +190,7 @@ static bool take_command(struct options *options, const char *word, GError **err
 }
 
 static bool check_format(enum command command, const struct render_format *format, GError **error) {
-    bool is_basic = format->render == render_text || format->render == render_json;
-    if (is_basic || (command != COMMAND_DIFF && (command != COMMAND_WHY || format->render == render_html)))
-        return true;
+    if (command_has_format(command, format)) return true;
     return failure_set(error, "%s has no %s output", command_list[command].name, format->name);
 }
 

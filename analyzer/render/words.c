@@ -104,8 +104,11 @@ char *words_command(const struct process *process) {
 }
 
 char *words_process(const struct process *process) {
-    const char *slash = strrchr(process->executable, '/');
-    return g_strdup_printf("%s (pid %u)", slash ? slash + 1 : process->executable, process->header.pid);
+    // One binary may have several names, but argv[0] may also be a title or a login shell's "-bash".
+    const char *called = process->arguments[0] ? basename(process->arguments[0]) : "";
+    bool is_name = *called && *called != '-' && !strchr(process->arguments[0], ' ');
+    return g_strdup_printf("%s (pid %u)", is_name ? called : basename(process->executable),
+                           process->header.pid);
 }
 
 char *words_hits(const GArray *hits) {

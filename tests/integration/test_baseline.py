@@ -182,9 +182,19 @@ class Only(TestCase):
         self.assertEqual((with_status(result, "new"), with_status(result, "out-of-scope")), ([40], [72]))
 
     def test_a_path_is_not_a_prefix_of_a_name(self):
+        (client().parent / "li").mkdir(exist_ok=True)
         result = launch(client(), options=["--only", client().parent / "li"])
+        self.assert_status(result, NOT_CHECKED)
         self.assertEqual(with_status(result, "out-of-scope"), [40])
         self.assertIn("nothing was judged", result.stderr)
+
+    def test_a_path_that_does_not_exist_is_refused_before_the_command_starts(self):
+        result = launch("echo", "ran", options=["--only", self.folder / "missing"])
+        self.assertEqual((result.status, result.stdout), (125, ""))
+
+    def test_a_library_that_leaks_nothing_passes(self):
+        library = compile_program("ci/vendor.c", "-shared", "-fPIC", output=self.folder / "extension.so")
+        self.assert_status(launch("true", options=["--only", self.folder], env={"LD_PRELOAD": library}), 0)
 
     def test_only_unchecked_processes_under_the_path_count(self):
         static = compile_program("ci/table.c", "-static")

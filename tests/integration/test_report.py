@@ -131,6 +131,10 @@ class Help(harness.TestCase):
     def test_version(self):
         self.assertRegex(leaksweep("--version").stdout, r"\Aleaksweep \d+\.\d+\.\d+\n\Z")
 
+    def test_a_command_lists_only_its_own_formats(self):
+        self.assertIn("What to print: text json\n", leaksweep("diff", "--help").stdout)
+        self.assertIn(": .txt .json .html;", leaksweep("why", "--help").stdout)
+
     def test_the_manual_has_every_option(self):
         manual = (harness.ROOT / "docs" / "usage.md").read_text()
         words = leaksweep("--help").stdout.replace("[", " ").split()

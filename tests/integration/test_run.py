@@ -226,6 +226,10 @@ class Output(harness.TestCase):
         with harness.Process(command, stderr=subprocess.PIPE, pipesize=4096) as process:
             self.assertEqual(process.child.stderr.read().count(b"LEAK "), 2000)
 
+    def test_a_process_goes_by_the_name_that_it_was_called_by(self):
+        (self.folder / "alias").symlink_to(endings())
+        self.assertIn(" alias (pid ", launch(self.folder / "alias", "leak").stderr)
+
     def test_a_misuse_has_its_stack(self):
         result = launch(endings(), "free-twice")
         (misuse,) = result.report["misuses"]
