@@ -20,6 +20,7 @@ EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (
 
 DECLARE_NEXT(__register_atfork);
 DECLARE_NEXT(_Fork);
+DECLARE_NEXT(daemon);
 DECLARE_NEXT(execve);
 DECLARE_NEXT(execvpe);
 DECLARE_NEXT(execveat);
@@ -45,6 +46,16 @@ EXPORT pid_t _Fork(void) {
         forking_resume_parent();
     return pid;
 }
+
+__attribute__((used)) static long enter_daemon(struct call_frame *frame, void *unused) {
+    (void)unused;
+    frame_clear_arguments(frame, 2);
+    forking_to_exit = frame;
+    int result = NEXT(daemon)((int)frame->arguments[0], (int)frame->arguments[1]);
+    forking_to_exit = NULL;
+    return result;
+}
+FRAME_ENTRY(daemon, enter_daemon, next_daemon);
 
 static int execute(const char *path, bool search, char *const arguments[], char *const environment[]) {
     runtime_start();

@@ -3,6 +3,7 @@
 #include "cycle/pause.h"
 #include "heap/block.h"
 #include "os/lock.h"
+#include "roots/thread_roots.h"
 #include "runtime/allocation.h"
 #include "runtime/next.h"
 #include "runtime/process.h"
@@ -34,6 +35,7 @@ static void *if_joinable(void *result) {
 
 static void end_thread(void *const *result) {
     thread_end(if_joinable(*result));
+    if (thread_current) thread_roots_erase_dead_frames(thread_current->given_stack);
 }
 
 static NOINLINE void *call_routine(struct thread *thread) {
@@ -50,6 +52,7 @@ static void *run_thread(void *record) {
     // The clean-up also runs when the thread is unwound.
     __attribute__((cleanup(end_thread))) void *result = NULL;
     result = call_routine(record);
+    stack_wipe_below();
     return result;
 }
 

@@ -1,6 +1,7 @@
 #include "os/interrupted_call.h"
 
 #include "format/channel.h"
+#include "format/leaks_file.h"
 #include "os/clock.h"
 #include "os/compiler.h"
 #include "os/registers.h"
@@ -13,7 +14,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-enum { SYSCALL_LENGTH = 2, MOVE_TO_EAX = 0xb8, MOVE_LENGTH = 5 };
+enum { SYSCALL_LENGTH = 2, MOVE_TO_EAX = 0xb8, MOVE_LENGTH = 5, RESUME_FLAG = 1 << 16 };
 
 // A call that goes on inside the handler. Returning from a handler would discard the kernel's record of
 // how much of a sleep is left, so a second signal of ours jumps back to `again`.
@@ -57,6 +58,21 @@ static long decode_number(uintptr_t pc) {
     const unsigned char *move = (const unsigned char *)pc - SYSCALL_LENGTH - MOVE_LENGTH;
     if (pc % PAGE_BYTES < SYSCALL_LENGTH + MOVE_LENGTH) return CALL_UNKNOWN;
     return move[0] == MOVE_TO_EAX && !move[3] && !move[4] ? move[1] | move[2] << 8 : CALL_UNKNOWN;
+}
+
+// A thread may enter a call between the look at /proc and the signal, most often one that we had it repeat.
+// At the same place and with the same first arguments, it is the call that it was the last time.
+static long identify(const struct resumption *call) {
+    static THREAD_LOCAL uint32_t last_place;
+    static THREAD_LOCAL int last_number;
+    const ucontext_t *context = call->context;
+    uint64_t hash =
+        leaks_checksum(context_pc(context) ^ context_sp(context) << 16, call->arguments, 2 * sizeof(long));
+    uint32_t place = (uint32_t)(hash >> 32) | 1;
+    if (call->number == CALL_UNKNOWN)
+        return place == last_place ? last_number : decode_number(context_pc(context));
+    last_place = place;
+    return last_number = (int)call->number;
 }
 
 // Then the interruption is the program's own, and stands.
@@ -116,6 +132,7 @@ static uint64_t deadline_of(const struct resumption *call, uint64_t began) {
 
 static bool kernel_remembers(const struct resumption *call) {
     switch (call->number) {
+    case CALL_UNKNOWN: // if it does not, restarting gives EINTR again
     case SYS_nanosleep:
     case SYS_restart_syscall: return true;
     case SYS_clock_nanosleep: return !(call->arguments[1] & TIMER_ABSTIME);
@@ -125,16 +142,21 @@ static bool kernel_remembers(const struct resumption *call) {
     }
 }
 
+// A descriptor is closed even if close is interrupted.
 static bool can_repeat(long number) {
-    static const short numbers[] = {
-        SYS_clock_nanosleep, SYS_poll,     SYS_ppoll,   SYS_select,        SYS_pselect6,     SYS_pause,
-        SYS_rt_sigsuspend,   SYS_msgrcv,   SYS_msgsnd,  SYS_semop,         SYS_io_getevents, SYS_read,
-        SYS_readv,           SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg,      SYS_write,        SYS_writev,
-        SYS_sendto,          SYS_sendmsg,  SYS_accept,  SYS_accept4,       SYS_sendmmsg,     SYS_connect,
-        SYS_sendfile,        SYS_splice,   SYS_futex,   SYS_io_uring_enter};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (numbers[i] == number) return true;
-    return false;
+    return number != SYS_close;
+}
+
+// The instruction leaves its return address in rcx, and the flags in r11.
+static bool follows_system_call(const ucontext_t *context) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return registers[REG_RCX] == registers[REG_RIP] &&
+           (registers[REG_R11] & ~RESUME_FLAG) == (registers[REG_EFL] & ~RESUME_FLAG) &&
+           memcmp((const char *)context_pc(context) - SYSCALL_LENGTH, "\x0f\x05", SYSCALL_LENGTH) == 0;
+}
+
+void interrupted_call_disown(ucontext_t *context) {
+    if (follows_system_call(context)) context->uc_mcontext.gregs[REG_RCX] = 0;
 }
 
 // Finishes a blocking transfer of which `done` bytes went through. Returns the total.
@@ -190,20 +212,19 @@ void interrupted_call_resume(ucontext_t *context, struct interrupted_call call) 
     long result = registers[REG_RAX];
     struct resumption *outer = outer_resumption(context);
     if (outer) {
-        if (context_pc(context) != (uintptr_t)resume_returned || result == -EINTR)
+        if (context_pc(context) != (uintptr_t)resume_returned ||
+            (result == -EINTR && follows_system_call(context)))
             __builtin_longjmp(outer->again, 1);
         return;
     }
-    // The instruction leaves its own return address in rcx.
-    if (registers[REG_RCX] != registers[REG_RIP] || (result != -EINTR && result <= 0)) return;
-    if (memcmp((const char *)context_pc(context) - SYSCALL_LENGTH, "\x0f\x05", SYSCALL_LENGTH) != 0) return;
+    if ((result != -EINTR && result <= 0) || !follows_system_call(context)) return;
 
-    struct resumption resumption = {.number = call.number == CALL_UNKNOWN ? decode_number(context_pc(context))
-                                                                          : call.number,
+    struct resumption resumption = {.number = call.number,
                                     .arguments = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
                                                   registers[REG_R10], registers[REG_R8], registers[REG_R9]},
                                     .context = context};
     memcpy(&resumption.mask, &context->uc_sigmask, sizeof resumption.mask);
+    resumption.number = identify(&resumption);
     uint64_t deadline = 0;
     if (result > 0) {
         registers[REG_RAX] = finish_transfer(&resumption, result);
@@ -213,8 +234,7 @@ void interrupted_call_resume(ucontext_t *context, struct interrupted_call call) 
     } else if (interrupted_call_needs_start(resumption.number) &&
                (deadline = deadline_of(&resumption, call.began))) {
         registers[REG_RAX] = call_again(&resumption, deadline);
-    } else if ((can_repeat(resumption.number) || interrupted_call_needs_start(resumption.number)) &&
-               !program_signal_is_due(resumption.mask)) {
+    } else if (can_repeat(resumption.number) && !program_signal_is_due(resumption.mask)) {
         registers[REG_RAX] = resumption.number;
         registers[REG_RIP] -= SYSCALL_LENGTH;
     }

@@ -22,3 +22,7 @@ const ucontext_t *interrupted_call_program_context(const ucontext_t *context);
 
 // The handler's last act. It may block for the rest of the call, and may jump to an outer handler.
 void interrupted_call_resume(ucontext_t *context, struct interrupted_call call);
+
+// For the end of one of the program's own handlers: whatever that did to a call is to stand, even if a signal
+// of ours comes next and finds the same registers.
+void interrupted_call_disown(ucontext_t *context);

@@ -1,6 +1,7 @@
 // The x86-64 registers: as a caller left them, and as a signal found them.
 #pragma once
 
+#include "os/compiler.h"
 #include "os/memory.h"
 
 #include <stdint.h>
@@ -43,6 +44,21 @@ static inline void frame_clear_arguments(struct call_frame *frame, int used) {
 }
 
 void call_on_stack(void *top, void (*function)(void *), void *argument);
+
+// Zeroes dead stack that the caller's next calls would overlay. The caller makes calls, so has no red zone.
+enum { STACK_WIPE_BYTES = 512 };
+ALWAYS_INLINE void stack_wipe_below(void) {
+    __asm__ volatile("lea -%c0(%%rsp), %%rdi; mov %0, %%ecx; xor %%eax, %%eax; rep stosb"
+                     :
+                     : "i"(STACK_WIPE_BYTES)
+                     : "rax", "rcx", "rdi", "memory");
+}
+
+static inline uintptr_t stack_pointer(void) {
+    uintptr_t pointer;
+    __asm__ volatile("mov %%rsp, %0" : "=r"(pointer));
+    return pointer;
+}
 
 // The address of glibc's control block for this thread, which is also its pthread_t.
 static inline uintptr_t thread_pointer(void) {

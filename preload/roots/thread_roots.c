@@ -1,5 +1,8 @@
 #include "roots/thread_roots.h"
 
+#include "mark/scan.h"
+#include "stacks/reach.h"
+
 #include <sys/mman.h>
 
 // Static TLS lies below the control block, and thread keys in it. This only serves to name a root.
@@ -125,6 +128,21 @@ bool thread_roots_locate(const struct thread_roots *roots, uintptr_t address, st
         return true;
     }
     return false;
+}
+
+ALWAYS_INLINE void erase(uintptr_t word, uintptr_t where, void *unused) {
+    (void)unused;
+    if (heap_contains(word)) memset((void *)where, 0, POINTER_BYTES);
+}
+
+void thread_roots_erase_dead_frames(struct range stack) {
+    uintptr_t end = stack_pointer() - RED_ZONE_BYTES;
+    if (!range_contains(stack, end)) return;
+    struct scan_filter filter = scan_filter_now();
+    for (uintptr_t start; end > stack.start && reach_probe(end - 1); end = start) {
+        start = MAX(ROUND_DOWN(end - 1, PAGE_BYTES), stack.start);
+        scan_readable(&filter, (struct range){start, end}, erase, NULL);
+    }
 }
 
 void thread_roots_free(struct thread_roots *roots) {

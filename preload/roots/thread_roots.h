@@ -30,4 +30,8 @@ bool thread_roots_trim(struct thread_roots *roots);
 // Tells whether the address is in a thread's stack or static TLS, and whose. False if in neither.
 bool thread_roots_locate(const struct thread_roots *roots, uintptr_t address, struct leaks_root *root);
 
+// For a thread that is ending on a stack that the program gave. That stays a root, so the pointers in its
+// dead frames are erased. Nothing else changes: programs measure how much of a stack was used.
+void thread_roots_erase_dead_frames(struct range stack);
+
 void thread_roots_free(struct thread_roots *roots);

@@ -50,6 +50,7 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
             install(signal, action);
         }
         handler(signal, info, context);
+        interrupted_call_disown(context);
     }
 
     if (was_parked) thread_park(thread, frame, call);

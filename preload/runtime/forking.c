@@ -10,6 +10,7 @@
 #include "os/lock.h"
 #include "os/syscall.h"
 #include "runtime/channel.h"
+#include "runtime/ending.h"
 #include "runtime/next.h"
 #include "runtime/process.h"
 #include "runtime/request.h"
@@ -27,6 +28,7 @@ void _IO_list_resetlock(void);
 DECLARE_NEXT(__register_atfork);
 
 static THREAD_LOCAL bool locked;
+THREAD_LOCAL const struct call_frame *forking_to_exit;
 
 // In the order in which they nest.
 static const struct {
@@ -67,6 +69,7 @@ static void before_fork(void) {
 static void in_parent(void) {
     forking_resume_parent();
     if (!__libc_single_threaded) _IO_list_unlock();
+    if (forking_to_exit) ending_now(forking_to_exit, 0);
 }
 
 static void in_child(void) {

@@ -1,6 +1,12 @@
 // Keeps the library whole across fork, and makes the child a process with a report of its own.
 #pragma once
 
+#include "os/compiler.h"
+#include "os/registers.h"
+
+// Set for a fork after which libc ends the parent, where no wrapper sees it: the parent is checked at once.
+extern HIDDEN THREAD_LOCAL const struct call_frame *forking_to_exit;
+
 // To be called before any handler of the program's is registered, so that those may allocate.
 void forking_start(void);
 
