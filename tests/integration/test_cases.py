@@ -6,6 +6,7 @@
     libs: FLAGS               for the linker
     plugin: yes               it is also built with -DPLUGIN, and gets that library as its argument
     mode: reclaim             it makes garbage, and must stay small under both strategies
+    mode: free                likewise, but it needs its address space back, which `spill` keeps
     mode: spill               likewise, but it hides pointers, so `free` may not be tried on it
 
 Every program prints "ok" last. LEAKSWEEP_REPEAT=N runs each N times.
@@ -77,7 +78,7 @@ class Spill(ReclaimTest):
     strategy = "spill"
 
 
-SUITES = {None: [Report, Free, Spill], "reclaim": [Free, Spill], "spill": [Spill]}
+SUITES = {None: [Report, Free, Spill], "reclaim": [Free, Spill], "free": [Free], "spill": [Spill]}
 for each in map(Case, sorted([*CASES.glob("*.c"), *CASES.glob("*.cc")])):
     for suite in SUITES[each.header.get("mode")]:
         suite.add(each)
