@@ -123,13 +123,12 @@ ALWAYS_INLINE size_t block_size(const struct block *block, uint32_t word) {
     return slot_block_size(&size_classes[block->class_id], block->word, word);
 }
 
-// Finds the slot that the word keeps: it points into its block or just past it. A word further on is more
-// likely an offset from the next block, as perl makes them. Only then is the side word read.
-ALWAYS_INLINE bool block_find_kept(uintptr_t word, struct block *found) {
-    if (!block_find(word, found)) return false;
-    size_t offset = word - found->start;
-    return LIKELY(2 * offset <= size_classes[found->class_id].slot_bytes) ||
-           offset <= block_size(found, block_word(found));
+// True if a word in the block's slot points into the block or just past it. One further on is more likely an
+// offset from the next block, as perl makes them.
+ALWAYS_INLINE bool block_is_kept_by(const struct block *block, uintptr_t word) {
+    size_t offset = word - block->start;
+    return LIKELY(2 * offset <= size_classes[block->class_id].slot_bytes) ||
+           offset <= block_size(block, block_word(block));
 }
 
 // Sets and clears flags, unless the block is free or becomes so. Returns the word as it was.

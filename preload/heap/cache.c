@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { BIN_BYTES = 32 << 10, BIN_SLOTS_MAX = 128, FIRST_REFILL = 4 };
+enum { BIN_BYTES = 32 << 10, BIN_SLOTS_MAX = 128, FIRST_REFILL = 4, REFILLS_PER_FLUSH = 512 };
 
 // CACHE_SLOTS has room for every class: test_heap checks that.
 static struct bin *assigned_bin(struct heap_cache *cache, unsigned class_id) {
@@ -22,6 +22,8 @@ static size_t half_of(const struct bin *bin) {
 
 // A thread that allocates little takes little: refills start small and double.
 bool heap_cache_refill(struct heap_cache *cache, unsigned class_id) {
+    // One cached slot keeps a whole span from serving another class.
+    if (++cache->refills % REFILLS_PER_FLUSH == 0) heap_cache_flush(cache);
     struct bin *bin = assigned_bin(cache, class_id);
     size_t wanted = MIN(bin->next_refill, half_of(bin));
     bin->next_refill = 2 * wanted;
@@ -65,7 +67,7 @@ void heap_cache_flush(struct heap_cache *cache) {
         if (!bin->limit) continue;
         unseen -= MIN(unseen, (size_t)(bin->limit - bin->bottom));
         if (bin->top != bin->bottom) return_oldest(bin, class_id, SIZE_MAX);
-        bin->next_refill = FIRST_REFILL;
+        bin->next_refill = MAX(bin->next_refill / 2, FIRST_REFILL);
     }
 }
 

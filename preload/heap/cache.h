@@ -13,7 +13,7 @@ struct bin {
 enum { CACHE_SLOTS = 11000 };
 
 struct heap_cache {
-    size_t slots_assigned;
+    size_t slots_assigned, refills;
     struct bin bins[CLASS_COUNT];
     struct slot slots[CACHE_SLOTS];
 };

@@ -83,15 +83,6 @@ size_t central_take(unsigned class_id, struct slot *slots, size_t wanted) {
     return taken;
 }
 
-// One empty span of small slots is kept, or a class that hovers at the edge of one would keep making it.
-static void release_if_spare(struct span *span, unsigned class_id) {
-    if (!pages_is_spilled(span)) {
-        if (!span->next && !span->previous && span->units == 1) return;
-        unlink_span(span, class_id);
-    }
-    pages_release(span, class_id);
-}
-
 void central_return(unsigned class_id, const struct slot *slots, size_t count) {
     const struct size_class layout = size_classes[class_id];
     size_t in_memory = count;
@@ -106,7 +97,9 @@ void central_return(unsigned class_id, const struct slot *slots, size_t count) {
             in_memory--;
         else if (free_count == 1)
             link_span(span, class_id);
-        if (free_count == layout.slot_count) release_if_spare(span, class_id);
+        if (free_count < layout.slot_count) continue;
+        if (!pages_is_spilled(span)) unlink_span(span, class_id);
+        pages_release(span, class_id);
     }
     atomic_fetch_sub_explicit(&heap_bytes_in_use, in_memory * layout.slot_bytes, memory_order_relaxed);
 }

@@ -14,7 +14,8 @@ void block_graph_add(struct block_graph *graph, uintptr_t start) {
 
 uint32_t block_graph_find(const struct block_graph *graph, uintptr_t word) {
     struct block block;
-    if (!graph->ranks || !block_find_kept(word, &block) || !marks_contain(&graph->members, block.start))
+    if (!graph->ranks || !block_find(word, &block) || !marks_contain(&graph->members, block.start) ||
+        !block_is_kept_by(&block, word))
         return LEAKS_NONE;
     size_t position = marks_position(block.start);
     uint64_t before = graph->members.bits[position / 64] & ((1UL << position % 64) - 1);

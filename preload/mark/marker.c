@@ -98,7 +98,10 @@ ALWAYS_INLINE void resolve(struct worker *worker, bool wide) {
         for (uint64_t bits = unknown_among(worker->known, words, MIN(count - first, 64)); bits;
              bits &= bits - 1) {
             struct block block;
-            if (block_find_kept(words[__builtin_ctzl(bits)], &block)) reach(worker, block.start, wide);
+            uintptr_t word = words[__builtin_ctzl(bits)];
+            if (block_find(word, &block) && !marks_contain(&worker->known, block.start) &&
+                block_is_kept_by(&block, word))
+                reach(worker, block.start, wide);
         }
     }
 }

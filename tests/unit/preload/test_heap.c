@@ -24,7 +24,8 @@ static struct block assert_found_from_every_end(const struct held *held) {
     struct block block = {0};
     size_t offsets[] = {0, held->size / 2, held->size};
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
-        assert_true(block_find_kept((uintptr_t)held->start + offsets[i], &block));
+        uintptr_t word = (uintptr_t)held->start + offsets[i];
+        assert_true(block_find(word, &block) && block_is_kept_by(&block, word));
         assert_ptr_equal(block.start, held->start);
         assert_int_equal(block_size(&block, block_word(&block)), held->size);
     }
@@ -125,8 +126,8 @@ static void a_word_in_the_slack_of_a_slot_keeps_nothing(void **state) {
     (void)state;
     char *start = test_allocate(3296, GRANULE, 2);
     struct block block;
-    assert_true(block_find((uintptr_t)start + 3328, &block));
-    assert_false(block_find_kept((uintptr_t)start + 3328, &block));
+    assert_true(block_find((uintptr_t)start + 3328, &block) &&
+                !block_is_kept_by(&block, (uintptr_t)start + 3328));
     test_release(start);
 }
 
