@@ -15,7 +15,7 @@ packages_for() {
             jq sqlite3 xz-utils lua5.4 gawk perl lld dwz procps bash-completion ;;
         # The servers start a service when they are installed, and the others are large.
         test-all) echo nginx memcached redis-server chromium chromium-driver golang-go rustc ;;
-        lint) echo clang-format clang-tidy libclang-rt-dev shellcheck mypy pyflakes3 ;;
+        lint) echo clang-format clang-tidy libclang-rt-dev libgc-dev shellcheck mypy pyflakes3 ;;
         bench) echo g++ clang python3 perl lua5.4 jq sqlite3 gawk libgc-dev ruby php-cli ;;
         bench-slow) echo valgrind heaptrack ;;
         esac
