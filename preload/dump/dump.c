@@ -11,6 +11,8 @@
 
 #include <errno.h>
 
+enum { GOAL_BLOCKS_MAX = 1 << 16 };
+
 struct census {
     struct dump *dump;
     const struct marks *marks;
@@ -98,35 +100,50 @@ static void write_tallies(struct census *census) {
 static void write_census(struct census *census, struct roots *roots) {
     struct dump *dump = census->dump;
     struct writer *writer = &dump->writer;
-    for (struct span_walk walk = {.filter = SPANS_UNSETTLED}; pages_next_span(&walk);)
+    census->marks = roots ? marker_marks(roots->marker) : NULL;
+    for (struct span_walk walk = {.filter = SPANS_UNSETTLED}; roots && pages_next_span(&walk);)
         count_span(census, walk.span, walk.class_id);
     dump->has_news = dump->lost.blocks || dump->stats;
     // More roots could only have found fewer leaks.
-    dump->process.gaps = dump->lost.blocks ? roots->gaps : 0;
+    bool any_lost = roots && dump->lost.blocks;
+    dump->process.gaps = any_lost ? roots->gaps : 0;
     start_file(dump);
-    if (dump->lost.blocks) write_groups(census, &roots->touched);
+    if (any_lost) write_groups(census, &roots->touched);
     if (dump->with_tallies && tallies.count) write_tallies(census);
-    if (dump->with_graph) graph_write(&census->reachable, roots, dump->process.pid, &census->catalog, writer);
+    if (roots && dump->with_graph)
+        graph_write(&census->reachable, roots, dump->process.pid, &census->catalog, writer);
     if (dump->stats) writer_add_record(writer, LEAKS_STATS, dump->stats, sizeof *dump->stats);
     if (dump->rules) writer_add_record(writer, LEAKS_RULES, dump->rules, strlen(dump->rules));
     catalog_write(&census->catalog, writer);
 }
 
+// A forked child answers only for its own blocks, which are often few beside a large inherited heap.
+bool dump_needs_marks(const struct dump *dump, struct roots *roots) {
+    if (!heap_generation || dump->with_reachable || dump->with_graph) return true;
+    for (struct span_walk walk = {.filter = SPANS_UNSETTLED}; pages_next_span(&walk);) {
+        for (size_t slot = 0, count = span_slot_count(walk.class_id); slot < count; slot++) {
+            struct block block = span_block(walk.span, walk.class_id, slot);
+            if ((block_word(&block) & WORD_GENERATION) != heap_generation) continue;
+            if (roots->goal.count < GOAL_BLOCKS_MAX && VECTOR_PUSH(&roots->goal, block.start)) continue;
+            roots->goal.count = 0;
+            return true;
+        }
+    }
+    return roots->goal.count != 0;
+}
+
 void dump_heap(struct dump *dump, struct roots *roots, unsigned cores) {
     // The program can still get at what it holds weakly.
     TABLE_EACH (const struct note, note, &notes)
-        if (note->weaks) root_words_add(&roots->words, note->block, LEAKS_ROOT_DECLARED, 0);
+        if (roots && note->weaks) root_words_add(&roots->words, note->block, LEAKS_ROOT_DECLARED, 0);
     struct census census = {.dump = dump};
     fault_guard_begin();
     // These locks matter only if a thread did not stop.
     pages_lock();
-    bool whole = !roots->words.failed && roots_mark(roots, cores);
+    bool whole = !roots || (!roots->words.failed && roots_mark(roots, cores));
     stacks_lock();
     whole = whole && catalog_init(&census.catalog);
-    if (whole) {
-        census.marks = marker_marks(roots->marker);
-        write_census(&census, roots);
-    }
+    if (whole) write_census(&census, roots);
     stacks_unlock();
     pages_unlock();
     fault_guard_end();

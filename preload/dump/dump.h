@@ -20,6 +20,10 @@ struct dump {
     bool has_news; // a report would say more than that all is well
 };
 
+// In a stopped world. False if no block could be reported, so that dump_heap() may be given no roots.
+// Otherwise it may narrow the marking down.
+bool dump_needs_marks(const struct dump *dump, struct roots *roots);
+
 // Marks from the captured roots, and writes. In the same stop, or in a snapshot of it. If memory is short,
 // it says so in the file instead.
 void dump_heap(struct dump *dump, struct roots *roots, unsigned cores);

@@ -2,13 +2,25 @@
 
 #include <string.h>
 
-enum { BIN_BYTES = 32 << 10, BIN_SLOTS_MAX = 128, FIRST_REFILL = 4, REFILLS_PER_FLUSH = 512 };
+enum {
+    // The more threads there are, the smaller each one's bins.
+    CLASS_BYTES = 512 << 10,
+    BIN_BYTES_MIN = 2 << 10,
+    BIN_BYTES_MAX = 32 << 10,
+    BIN_SLOTS_MAX = 128,
+    FIRST_REFILL = 4,
+    REFILLS_PER_FLUSH = 512,
+};
+
+static _Atomic size_t cache_count;
 
 // CACHE_SLOTS has room for every class: test_heap checks that.
 static struct bin *assigned_bin(struct heap_cache *cache, unsigned class_id) {
     struct bin *bin = &cache->bins[class_id];
     if (!bin->limit) {
-        size_t capacity = MIN(MAX(BIN_BYTES / size_classes[class_id].slot_bytes, 1), BIN_SLOTS_MAX);
+        size_t caches = cache->slots_assigned ? cache_count : ++cache_count;
+        size_t bytes = MIN(MAX(CLASS_BYTES / caches, BIN_BYTES_MIN), BIN_BYTES_MAX);
+        size_t capacity = MIN(MAX(bytes / size_classes[class_id].slot_bytes, 1), BIN_SLOTS_MAX);
         struct slot *bottom = cache->slots + cache->slots_assigned;
         cache->slots_assigned += capacity;
         *bin = (struct bin){bottom, bottom, bottom + capacity, FIRST_REFILL};
@@ -72,5 +84,7 @@ void heap_cache_flush(struct heap_cache *cache) {
 }
 
 void heap_cache_abandon(struct heap_cache *cache) {
+    if (!cache->slots_assigned) return;
+    cache_count--;
     memset(cache, 0, offsetof(struct heap_cache, slots));
 }

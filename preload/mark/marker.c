@@ -36,6 +36,8 @@ struct marker {
     size_t unit_count;
     const struct touched_pages *touched;
 
+    const uintptr_t *goal, *goal_end; // the blocks that are asked about, from the first that is not marked
+
     bool wide, failed;
     VECTOR(uintptr_t) queue, level;
     size_t queue_weight;
@@ -167,8 +169,14 @@ static void scan_blocks(struct worker *worker, const uintptr_t *starts, size_t c
     }
 }
 
+static bool goal_is_met(struct marker *marker) {
+    while (marker->goal != marker->goal_end && marks_contain(&marker->marks, *marker->goal)) marker->goal++;
+    return marker->goal && marker->goal == marker->goal_end;
+}
+
 static void follow_queue(struct marker *marker) {
-    for (resolve_candidates(marker->workers); marker->queue.count; resolve_candidates(marker->workers)) {
+    for (resolve_candidates(marker->workers); marker->queue.count && !goal_is_met(marker);
+         resolve_candidates(marker->workers)) {
         __typeof__(marker->queue) level = marker->queue;
         marker->queue = marker->level;
         marker->level = level;
@@ -227,9 +235,10 @@ static size_t make_pass(struct marker *marker, size_t worker_count) {
 
 bool marker_finish(struct marker *marker, unsigned cores) {
     size_t wanted = MIN(MIN(cores, WORKERS_MAX), heap_bytes_in_use / BYTES_PER_WORKER);
-    for (follow_queue(marker); marker->wide; follow_queue(marker)) {
+    for (follow_queue(marker); marker->wide && !goal_is_met(marker); follow_queue(marker)) {
         while (marker->worker_count < wanted && add_worker(marker)) continue;
-        while (make_pass(marker, marker->worker_count) >= WIDE_FROM) continue;
+        while (make_pass(marker, marker->worker_count) >= WIDE_FROM)
+            if (goal_is_met(marker)) return true;
         // What the last pass found is scanned by one more, whose own finds go to the queue.
         set_wide(marker, false);
         make_pass(marker, 1);
@@ -260,6 +269,11 @@ void marker_destroy(struct marker *marker) {
     VECTOR_FREE(&marker->level);
     marks_destroy(&marker->marks);
     memory_unmap(marker);
+}
+
+void marker_set_goal(struct marker *marker, const uintptr_t *starts, size_t count) {
+    marker->goal = starts;
+    marker->goal_end = starts + count;
 }
 
 void marker_add_range(struct marker *marker, struct range range) {

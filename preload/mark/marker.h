@@ -11,6 +11,9 @@ struct marker;
 struct marker *marker_create(const struct touched_pages *touched);
 void marker_destroy(struct marker *marker);
 
+// Only these blocks will be asked about, so marking may end once they are all marked.
+void marker_set_goal(struct marker *marker, const uintptr_t *starts, size_t count);
+
 void marker_add_range(struct marker *marker, struct range range);
 void marker_add_word(struct marker *marker, uintptr_t word);
 // Adds what the block points to, but not the block.

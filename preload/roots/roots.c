@@ -135,6 +135,7 @@ bool roots_mark(struct roots *roots, unsigned cores) {
     roots->marking_began = true;
     roots->marker = marker_create(&roots->touched);
     if (!roots->marker || !list_exclusions(roots)) return false;
+    if (roots->goal.count) marker_set_goal(roots->marker, roots->goal.items, roots->goal.count);
     VECTOR_EACH (mapping, &roots->mappings.list) {
         if (!(mapping->protection & PROT_READ) && is_scanned(roots, mapping) &&
             !range_is_empty(touched_pages_next(&roots->touched, mapping->range, false)))
@@ -159,5 +160,6 @@ void roots_free(struct roots *roots) {
     if (roots->marking_began) touched_pages_close(&roots->touched);
     thread_roots_free(&roots->threads);
     VECTOR_FREE(&roots->words.list);
+    VECTOR_FREE(&roots->goal);
     mappings_free(&roots->mappings);
 }

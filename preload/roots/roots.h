@@ -14,6 +14,8 @@ struct roots {
     struct thread_roots threads;
     uint32_t gaps; // enum leaks_gap
 
+    VECTOR(uintptr_t) goal; // for marker_set_goal(), unless it is empty
+
     bool marking_began;
     struct touched_pages touched;
     struct marker *marker;

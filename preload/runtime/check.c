@@ -43,11 +43,12 @@ void check_scan(struct dump *dump, const struct world *world, long error) {
         dump_outcome(dump, LEAKS_OWN_MALLOC, 0);
         return;
     }
-    if (!error) error = roots_capture(&roots, world);
+    bool marking = error || !world->complete || dump_needs_marks(dump, &roots);
+    if (!error && marking) error = roots_capture(&roots, world);
     if (error)
         dump_outcome(dump, error == -ENOMEM ? LEAKS_NO_MEMORY : LEAKS_NO_PROC, (int)-error);
     else
-        dump_heap(dump, &roots, helper_core_count());
+        dump_heap(dump, marking ? &roots : NULL, helper_core_count());
     roots_free(&roots);
 }
 
