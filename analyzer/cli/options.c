@@ -114,6 +114,7 @@ static bool apply(struct options *options, const struct option_entry *option, ch
         bool flag;
     } unkept = {0};
     void *field = option->field == NO_FIELD ? (void *)&unkept : (char *)options + option->field;
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): an option that makes a list has a field for it
     g_autofree char *converted = convert(option, value, field, error);
     if (converted && option->for_library) pass_to_library(options, option->name, converted);
     return converted;

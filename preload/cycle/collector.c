@@ -36,7 +36,7 @@ static struct {
     struct sweep sweep;
     struct spill spill;
     size_t heap_bytes; // when it began
-    uint64_t spilled_before;
+    size_t returned_bytes;
     bool in_place;
 } cycle;
 static size_t step, next_at, headroom;
@@ -69,9 +69,10 @@ static void become_idle(struct pacing_input input) {
 
 static void finish_cycle(void) {
     const struct findings *findings = cycle.sweep.findings;
-    size_t returned = cycle.sweep.freed_bytes + reclaim_stats.spilled_bytes - cycle.spilled_before;
-    found_anything = cycle.sweep.unreachable_bytes || (findings && findings->note_count);
-    become_idle((struct pacing_input){.retained_bytes = cycle.heap_bytes - MIN(cycle.heap_bytes, returned),
+
+    found_anything = cycle.sweep.new_suspects || spill_is_waiting() || (findings && findings->note_count);
+    become_idle((struct pacing_input){.retained_bytes =
+                                          cycle.heap_bytes - MIN(cycle.heap_bytes, cycle.returned_bytes),
                                       .root_bytes = findings ? findings->root_bytes : 0,
                                       .unreachable_bytes = cycle.sweep.unreachable_bytes});
 }
@@ -116,7 +117,7 @@ static void begin_cycle(const struct call_frame *frame, bool in_place) {
     quarantine_end();
     cycle.phase = MARKING;
     cycle.in_place = in_place;
-    cycle.spilled_before = reclaim_stats.spilled_bytes;
+
     cycle.sweep.spill = options.reclaim == LEAKS_RECLAIM_SPILL ? &cycle.spill : NULL;
     pause_world((struct caller){.frame = frame}, mark, NULL);
     // One large block may have passed both.
@@ -140,6 +141,13 @@ static void end_marking(void) {
     cycle.phase = SWEEPING;
 }
 
+// What a cycle gives back is no leave to grow further during that cycle.
+static void count_returned(size_t bytes) {
+    cycle.returned_bytes += bytes;
+    slow_at -= MIN(slow_at, bytes);
+    wait_at -= MIN(wait_at, bytes);
+}
+
 static void start_writing(void *unused) {
     (void)unused;
     if (!helper_start(&cycle.helper, HELPER_PROCESS_NO_FILES, spill_write, &cycle.spill))
@@ -148,7 +156,9 @@ static void start_writing(void *unused) {
 
 static void sweep_some(void) {
     uint64_t began = clock_now();
+    size_t freed_before = cycle.sweep.freed_bytes;
     bool more = sweep_step(&cycle.sweep);
+    count_returned(cycle.sweep.freed_bytes - freed_before);
     reclaim_stats.sweep_ns += clock_now() - began;
     if (more) return;
     if (spill_prepare(&cycle.spill)) {
@@ -161,7 +171,9 @@ static void sweep_some(void) {
 
 static void commit(const struct world *world, long error, void *unused) {
     (void)unused;
+    size_t before = heap_bytes_in_use;
     spill_commit(&cycle.spill, error ? NULL : world);
+    count_returned(before - MIN(before, heap_bytes_in_use));
 }
 
 static void commit_some(const struct call_frame *frame) {
@@ -275,6 +287,6 @@ void collector_forget(void) {
     if (!options.reclaim) return;
     helper_forget(&cycle.helper);
     reclaim_stats = (struct leaks_stats){0};
-    cycle.spilled_before = 0;
+
     collector_cancel();
 }

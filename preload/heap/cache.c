@@ -1,5 +1,7 @@
 #include "heap/cache.h"
 
+#include "heap/pages.h"
+
 #include <string.h>
 
 enum {
@@ -50,7 +52,11 @@ bool heap_cache_refill(struct heap_cache *cache, unsigned class_id) {
 static void return_oldest(struct bin *bin, unsigned class_id, size_t most) {
     central_lock(class_id);
     size_t count = MIN(most, (size_t)(bin->top - bin->bottom));
-    central_return(class_id, bin->bottom, count);
+    // As in heap_allocate(), slots that were spilled while they were cached are dropped.
+    size_t kept = any_sealed ? 0 : count;
+    for (size_t i = kept; i < count; i++)
+        if (!pages_is_spilled(slot_span(bin->bottom[i]))) bin->bottom[kept++] = bin->bottom[i];
+    central_return(class_id, bin->bottom, kept);
     bin->top -= count;
     memmove(bin->bottom, bin->bottom + count, (size_t)(bin->top - bin->bottom) * sizeof *bin->top);
     central_unlock(class_id);

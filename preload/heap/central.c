@@ -10,7 +10,6 @@ enum { LOCK_COUNT = 32 };
 
 static struct { _Alignas(64) struct lock lock; } locks[LOCK_COUNT];
 static struct span *with_free_slots[CLASS_COUNT];
-static bool any_retired;
 
 void central_lock(unsigned class_id) {
     lock_acquire(&locks[class_id % LOCK_COUNT].lock);
@@ -87,32 +86,31 @@ void central_return(unsigned class_id, const struct slot *slots, size_t count) {
     const struct size_class layout = size_classes[class_id];
     size_t in_memory = count;
     for (size_t i = 0; i < count; i++) {
-        // The side words lie in the first unit of their span.
-        uintptr_t word = (uintptr_t)slots[i].word;
-        struct span *span = (struct span *)ROUND_DOWN(word, UNIT_BYTES);
-        size_t slot = (word % UNIT_BYTES - layout.words_offset) >> layout.word_shift;
+        struct span *span = slot_span(slots[i]);
+        size_t slot = ((uintptr_t)slots[i].word % UNIT_BYTES - layout.words_offset) >> layout.word_shift;
         span->free_slots[slot / 64] |= 1UL << slot % 64;
         uint32_t free_count = ++span->free_count;
-        if (UNLIKELY(any_retired) && pages_is_spilled(span))
-            in_memory--;
-        else if (free_count == 1)
-            link_span(span, class_id);
+        if (UNLIKELY(any_sealed)) in_memory -= pages_is_spilled(span);
+        if (free_count == 1 && !pages_is_sealed(span)) link_span(span, class_id);
         if (free_count < layout.slot_count) continue;
-        if (!pages_is_spilled(span)) unlink_span(span, class_id);
+        if (!pages_is_sealed(span)) unlink_span(span, class_id);
         pages_release(span, class_id);
     }
     atomic_fetch_sub_explicit(&heap_bytes_in_use, in_memory * layout.slot_bytes, memory_order_relaxed);
 }
 
-void central_retire(struct span *span, unsigned class_id) {
-    const struct size_class *layout = &size_classes[class_id];
-    any_retired = true;
-    if (size_class_is_large(class_id)) {
-        heap_bytes_in_use -= (size_t)span->units << UNIT_SHIFT;
-    } else {
-        heap_bytes_in_use -= (size_t)(layout->slot_count - span->free_count) * layout->slot_bytes;
-        if (span->free_count) unlink_span(span, class_id);
+void central_seal(struct range range) {
+    central_lock_all();
+    pages_lock();
+    for (uintptr_t unit = range.start; unit < range.end; unit += UNIT_BYTES) {
+        struct span *span;
+        unsigned class_id = span_find(unit, &span);
+        if (class_id != CLASS_NONE && (uintptr_t)span == unit && span->free_count && !pages_is_sealed(span))
+            unlink_span(span, class_id);
     }
+    pages_seal(range);
+    pages_unlock();
+    central_unlock_all();
 }
 
 void central_lock_all(void) {

@@ -5,11 +5,17 @@
 #pragma once
 
 #include "heap/block.h"
+#include "os/memory.h"
 
 struct slot {
     uintptr_t start; // | SLOT_FRESH
     side_word *word;
 };
+
+// The side words lie in the first unit of their span.
+static inline struct span *slot_span(struct slot slot) {
+    return (struct span *)ROUND_DOWN((uintptr_t)slot.word, UNIT_BYTES);
+}
 
 // Marks a slot that is known to be zero, in classes for which it is worth knowing.
 enum { SLOT_FRESH = 1, SLOT_FRESH_FROM_BYTES = 1 << 10 };
@@ -22,8 +28,8 @@ void central_unlock(unsigned class_id);
 size_t central_take(unsigned class_id, struct slot *slots, size_t wanted);
 void central_return(unsigned class_id, const struct slot *slots, size_t count);
 
-// In a stopped world, for a span that is being spilled: no more slots are taken from it.
-void central_retire(struct span *span, unsigned class_id);
+// Nothing more is allocated in the range, so that it can be spilled. A span leaves the seal when it is empty.
+void central_seal(struct range range);
 
 void central_lock_all(void);
 void central_unlock_all(void);

@@ -15,13 +15,16 @@ void *heap_allocate(struct heap_cache *cache, const struct heap_request *request
         return (void *)block.start;
     }
     struct slot slot;
-    while (!heap_cache_pop(cache, class_id, &slot))
-        if (!heap_cache_refill(cache, class_id)) return NULL;
+    // A cached slot whose span was sealed is dropped: even returning it would change a page that is spilled.
+    do {
+        while (!heap_cache_pop(cache, class_id, &slot))
+            if (!heap_cache_refill(cache, class_id)) return NULL;
+    } while (UNLIKELY(any_sealed) && pages_is_sealed(slot_span(slot)));
     return heap_fill_slot(slot, class_id, request->size, request->site);
 }
 
 static bool resize_in_place(const struct block *block, size_t old_size, const struct heap_request *request) {
-    if (pages_is_spilled(block->span)) return false;
+    if (pages_is_sealed(block->span)) return false;
     if (!size_class_is_large(block->class_id))
         return heap_resize_slot(block, old_size, request->size, request->site);
     if (request->size < WIDE_LIMIT / 2 || !large_resize(block, request->size)) return false;
@@ -52,7 +55,7 @@ void *heap_resize(struct heap_cache *cache, const struct block *block, const str
 void heap_release(struct heap_cache *cache, const struct block *block) {
     if (size_class_is_large(block->class_id)) {
         pages_release(block->span, block->class_id);
-    } else if (!cache || pages_is_spilled(block->span)) {
+    } else if (!cache || pages_is_sealed(block->span)) {
         central_lock(block->class_id);
         central_return(block->class_id, &(struct slot){block->start, block->word}, 1);
         central_unlock(block->class_id);

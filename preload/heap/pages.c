@@ -31,8 +31,10 @@ static struct pool {
 } pools[UNIT_POOLS];
 
 _Alignas(64) _Atomic size_t heap_bytes_in_use;
+_Alignas(64) bool any_sealed;
 
 static struct lock lock;
+
 static size_t span_units, dirty_units, peak_units;
 // How much free memory stays resident. It rises when memory that was given back is soon needed again.
 static size_t dirty_allowance = DIRTY_ALLOWANCE_MIN;
@@ -206,6 +208,7 @@ static void give_back(unsigned class_id, size_t first, size_t count) {
     span_units -= in_memory;
     if (size_class_is_large(class_id)) heap_bytes_in_use -= in_memory << UNIT_SHIFT;
     units_set(UNIT_SETTLED, first, count, false);
+    units_set(UNIT_SEALED, first, count, false);
     if (units_find(UNIT_ALTERED, first, first + count, true) == first + count)
         dirty_units += units_set(UNIT_DIRTY, first, count, true);
     else if (!map_afresh(first, count))
@@ -231,7 +234,7 @@ bool pages_extend(struct span *span, unsigned class_id, size_t units, size_t *di
     size_t free_end = units_find(pool, first, MIN(end, units_count()), false);
     if (free_end < end && free_end == units_count() && grow(pool, end - free_end))
         free_end = units_find(pool, first, end, false);
-    bool extended = free_end == end && !pages_is_spilled(span) && map_again(pool, first, end) == 0;
+    bool extended = free_end == end && !pages_is_sealed(span) && map_again(pool, first, end) == 0;
     if (extended) {
         *dirty_bytes = claim(pool, first, end - first);
         span->units = (uint32_t)units;
@@ -325,11 +328,31 @@ struct range pages_next_foreign(uintptr_t address) {
     return (struct range){MAX(address, unit_address(first)), past == end ? UINTPTR_MAX : unit_address(past)};
 }
 
+static void give_up_free_units(size_t first, size_t count) {
+    for (enum unit_flag pool = 0; pool < UNIT_POOLS; pool++) units_set(pool, first, count, false);
+    for (size_t end = first + count, past; (first = units_find(UNIT_DIRTY, first, end, true)) < end;
+         first = past) {
+        past = units_find(UNIT_DIRTY, first, end, false);
+        SYSCALL(madvise, unit_address(first), (past - first) << UNIT_SHIFT, MADV_DONTNEED);
+        dirty_units -= units_set(UNIT_DIRTY, first, past - first, false);
+    }
+}
+
+void pages_seal(struct range range) {
+    size_t first = unit_at(range.start);
+    any_sealed = true;
+    give_up_free_units(first, units_past(range) - first);
+    units_set(UNIT_SEALED, first, units_past(range) - first, true);
+}
+
+bool pages_is_sealed(const struct span *span) {
+    size_t unit = unit_at((uintptr_t)span);
+    return any_sealed && units_find(UNIT_SEALED, unit, unit + 1, true) == unit;
+}
+
 void pages_note_file_backed(struct range range) {
     size_t first = unit_at(range.start);
     size_t count = units_past(range) - first;
-    for (enum unit_flag pool = 0; pool < UNIT_POOLS; pool++) units_set(pool, first, count, false);
-    dirty_units -= units_set(UNIT_DIRTY, first, count, false);
     units_set(UNIT_ALTERED, first, count, true);
     units_set(UNIT_FILE_BACKED, first, count, true);
 }
@@ -340,10 +363,14 @@ bool pages_any_file_backed(struct range range) {
 
 bool pages_is_spilled(const struct span *span) {
     size_t unit = unit_at((uintptr_t)span);
-    return units_find(UNIT_SPILLED, unit, unit + 1, true) == unit;
+    return any_sealed && units_find(UNIT_SPILLED, unit, unit + 1, true) == unit;
 }
 
-void pages_note_spilled(struct span *span, bool settled) {
+void pages_note_spilled(struct span *span, unsigned class_id, bool settled) {
+    const struct size_class *layout = &size_classes[class_id];
+    heap_bytes_in_use -= size_class_is_large(class_id)
+                             ? (size_t)span->units << UNIT_SHIFT
+                             : (size_t)(layout->slot_count - span->free_count) * layout->slot_bytes;
     span_units -= units_set(UNIT_SPILLED, unit_at((uintptr_t)span), span->units, true);
     units_set(UNIT_SETTLED, unit_at((uintptr_t)span), span->units, settled);
 }

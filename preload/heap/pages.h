@@ -29,8 +29,10 @@ bool pages_trim(void);
 size_t pages_in_spans(void);
 size_t pages_dirty(void);
 
-// These two take no lock.
+// These take no lock.
+extern HIDDEN bool any_sealed; // ever
 bool pages_any_file_backed(struct range range);
+bool pages_is_sealed(const struct span *span);
 bool pages_is_spilled(const struct span *span);
 
 void pages_lock(void);
@@ -58,7 +60,10 @@ bool pages_next_span(struct span_walk *walk);
 // The first range at or after `address` in which something else than the heap may be mapped.
 struct range pages_next_foreign(uintptr_t address);
 
-// The range is backed by a file now. Its free units are given up.
+// For central_seal(). The free units are given up.
+void pages_seal(struct range range);
+
+// For a range that is sealed, and the spans in it.
 void pages_note_file_backed(struct range range);
 
-void pages_note_spilled(struct span *span, bool settled);
+void pages_note_spilled(struct span *span, unsigned class_id, bool settled);

@@ -15,6 +15,7 @@ enum unit_flag {
     UNIT_UNMAPPED,           // free, or somebody else's
     UNIT_ALTERED,            // not plain anonymous memory
     UNIT_FILE_BACKED,
+    UNIT_SEALED, // nothing more is allocated here
     UNIT_SPILLED,
     UNIT_SETTLED,
     UNIT_FLAGS,

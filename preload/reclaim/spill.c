@@ -4,6 +4,7 @@
 #include "base/notice.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "heap/central.h"
 #include "heap/pages.h"
 #include "os/fault.h"
 #include "os/syscall.h"
@@ -29,6 +30,7 @@ enum {
 };
 
 static size_t runs_mapped;
+static run_vector sealed; // by the last cycle
 
 void spill_give_notice(const char *why) {
     static bool given;
@@ -44,16 +46,23 @@ static bool is_file_backed(struct range range) {
     return heap_contains(range.start) && !range_is_empty(range) && pages_any_file_backed(range);
 }
 
+static bool is_taken(struct spill *spill, struct range range) {
+    while (spill->sealed_passed < sealed.count && sealed.items[spill->sealed_passed].end <= range.start)
+        spill->sealed_passed++;
+    return is_file_backed(range) ||
+           (spill->sealed_passed < sealed.count && ranges_overlap(sealed.items[spill->sealed_passed], range));
+}
+
 // A short gap, such as a span that is still filling, goes along: it would cost a mapping to leave it.
 void spill_propose(struct spill *spill, struct range span) {
-    if (is_file_backed(span)) return;
-    if (!VECTOR_RESERVE(&spill->runs, spill->runs.count + 1) || !spill->runs.items) return;
-    struct range *last = spill->runs.count ? &spill->runs.items[spill->runs.count - 1] : NULL;
+    run_vector *runs = &spill->proposed;
+    if (!VECTOR_RESERVE(runs, runs->count + 1) || !runs->items) return;
+    struct range *last = runs->count ? &runs->items[runs->count - 1] : NULL;
     if (last && span.start - last->end <= MIN(length_of(*last) / 4 + UNIT_BYTES, GAP_BYTES_MAX) &&
-        !is_file_backed((struct range){last->end, span.start}))
+        !is_taken(spill, (struct range){last->end, span.end}))
         last->end = span.end;
-    else
-        spill->runs.items[spill->runs.count++] = span;
+    else if (!is_taken(spill, span))
+        runs->items[runs->count++] = span;
 }
 
 static bool is_worth_a_mapping(struct range run, size_t runs_before) {
@@ -65,25 +74,36 @@ static bool is_worth_a_mapping(struct range run, size_t runs_before) {
     return length_of(run) >= least;
 }
 
-bool spill_prepare(struct spill *spill) {
-    size_t bytes = 0;
-    size_t kept = 0;
-    VECTOR_EACH (run, &spill->runs) {
-        if (!is_worth_a_mapping(*run, runs_mapped + kept)) continue;
-        size_t room =
-            options.spill_limit ? options.spill_limit - reclaim_stats.spilled_bytes - bytes : SIZE_MAX;
-        if (runs_mapped + kept == RUNS_MAX || room < length_of(*run))
+// `bytes` are on their way to a file already.
+static void seal_proposed(struct spill *spill, size_t bytes) {
+    VECTOR_EACH (run, &spill->proposed) {
+        size_t runs_before = runs_mapped + spill->runs.count + sealed.count;
+        if (!is_worth_a_mapping(*run, runs_before)) continue;
+        size_t used = reclaim_stats.spilled_bytes + bytes;
+        size_t room = options.spill_limit ? options.spill_limit - MIN(options.spill_limit, used) : SIZE_MAX;
+        if (runs_before >= RUNS_MAX || room < length_of(*run))
             spill_give_notice(room < length_of(*run) ? "the spill limit is reached"
                                                      : "there are too many mappings");
-        if (runs_mapped + kept == RUNS_MAX || room < RUN_BYTES_MIN) break;
+        if (runs_before >= RUNS_MAX || room < RUN_BYTES_MIN) return;
         run->end = run->start + MIN(length_of(*run), ROUND_DOWN(room, UNIT_BYTES));
         bytes += length_of(*run);
-        spill->runs.items[kept++] = *run;
+        if (VECTOR_PUSH(&sealed, *run)) central_seal(*run);
     }
-    spill->runs.count = kept;
-    spill->reservation = kept ? memory_map(bytes) : NULL;
+}
+
+bool spill_prepare(struct spill *spill) {
+    size_t bytes = 0;
+    spill->runs = sealed;
+    sealed = (run_vector){0};
+    VECTOR_EACH (run, &spill->runs) bytes += length_of(*run);
+    seal_proposed(spill, bytes);
+    spill->reservation = bytes ? memory_map(bytes) : NULL;
     spill->staging = (struct range){(uintptr_t)spill->reservation, (uintptr_t)spill->reservation + bytes};
     return spill->reservation != NULL;
+}
+
+bool spill_is_waiting(void) {
+    return sealed.count != 0;
 }
 
 void spill_write(void *argument) {
@@ -94,6 +114,7 @@ void spill_write(void *argument) {
 
 static struct range next_slice(const struct spill *spill) {
     struct range run = spill->runs.items[spill->next_run];
+    run.start += spill->next_offset;
     return (struct range){run.start, MIN(run.end, run.start + SLICE_BYTES)};
 }
 
@@ -206,33 +227,26 @@ static bool remap(struct range slice, uintptr_t staged) {
 // Its suspects count as reclaimed from now on. No cycle looks at the span again.
 static void retire(struct span *span, unsigned class_id) {
     struct reclaim_counter counter = {0};
-    size_t accounted = span->free_count;
+    bool settled = true;
     for (size_t slot = 0; slot < span_slot_count(class_id); slot++) {
         struct block block = span_block(span, class_id, slot);
         uint32_t word = block_word(&block);
-        if (!(word & WORD_SUSPECT)) continue;
-        reclaim_count(&counter, word_site(word), block_size(&block, word));
-        accounted++;
+        if (word & WORD_SUSPECT) reclaim_count(&counter, word_site(word), block_size(&block, word));
+        settled &= !word || word & WORD_SUSPECT;
     }
     reclaim_count_finish(&counter);
-    central_retire(span, class_id);
-    pages_note_spilled(span, accounted == span_slot_count(class_id));
+    pages_note_spilled(span, class_id, settled);
 }
 
-// Each span that ends in the slice.
-static void retire_spans(struct range slice, uintptr_t staged) {
+// Each span that ends in the slice, and began under a seal.
+static void retire_spans(struct range slice) {
     pages_note_file_backed(slice);
     for (uintptr_t unit = slice.start; unit < slice.end; unit += UNIT_BYTES) {
         struct span *span;
         unsigned class_id = span_find(unit, &span);
-        if (class_id == CLASS_NONE || pages_is_spilled(span)) continue;
-        if ((uintptr_t)span + ((size_t)span->units << UNIT_SHIFT) != unit + UNIT_BYTES) continue;
-        retire(span, class_id);
-        if (!range_contains(slice, (uintptr_t)span)) continue;
-        // The links mean nothing now, and a page that differs from the file stays in memory.
-        const struct span *written = (const struct span *)(staged + (uintptr_t)span - slice.start);
-        span->next = written->next;
-        span->previous = written->previous;
+        if (class_id != CLASS_NONE && pages_is_sealed(span) && !pages_is_spilled(span) &&
+            (uintptr_t)span + ((size_t)span->units << UNIT_SHIFT) == unit + UNIT_BYTES)
+            retire(span, class_id);
     }
 }
 
@@ -240,25 +254,31 @@ void spill_commit(struct spill *spill, const struct world *world) {
     struct range slice = next_slice(spill);
     uintptr_t staged = spill->staging.start;
     bool continues = spill->committed.end == slice.start;
-    struct range *run = &spill->runs.items[spill->next_run];
-    run->start = slice.end;
-    spill->next_run += range_is_empty(*run);
+    bool ends_run = slice.end == spill->runs.items[spill->next_run].end;
+    spill->next_offset = ends_run ? 0 : spill->next_offset + length_of(slice);
+    spill->next_run += ends_run;
     spill->staging.start += length_of(slice);
     spill->committed = (struct range){0};
     if (!world || !world->complete || may_be_written_now(world, slice) || !is_plain_memory(slice)) return;
-    retire_spans(slice, staged);
+    // A span that emptied has left the seal, and its units may be in use again.
+    central_seal(slice);
     if (!remap(slice, staged)) return;
+    retire_spans(slice);
     spill->committed = slice;
     runs_mapped += !continues;
     reclaim_stats.spilled_bytes += length_of(slice);
 }
 
 void spill_evict(const struct spill *spill) {
-    SYSCALL(madvise, spill->committed.start, length_of(spill->committed), MADV_PAGEOUT);
+    // Pages at the end of the slice before may have been shared with this one, or read again.
+    struct range pages = {spill->committed.start - SLICE_BYTES, spill->committed.end};
+    if (!is_file_backed((struct range){pages.start, pages.start + 1})) pages.start = spill->committed.start;
+    if (spill->committed.end) SYSCALL(madvise, pages.start, length_of(pages), MADV_PAGEOUT);
 }
 
 void spill_free(struct spill *spill) {
     memory_unmap(spill->reservation);
     VECTOR_FREE(&spill->runs);
+    VECTOR_FREE(&spill->proposed);
     *spill = (struct spill){0};
 }

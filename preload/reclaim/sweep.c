@@ -32,6 +32,7 @@ static void judge(struct sweep *sweep, const struct span_finding *found, size_t 
         uint32_t word = block_word(&block);
         if (!(word & WORD_SUSPECT)) {
             block_change_flags(&block, WORD_SUSPECT, 0);
+            sweep->new_suspects = true;
             if (word) reclaim_site_leaks(word_site(word));
         } else if (may_free && atomic_compare_exchange_strong(block.word, &word, 0)) {
             condemned->words[condemned->count] = word;

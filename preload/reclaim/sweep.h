@@ -16,6 +16,7 @@ struct sweep {
     size_t offset;
     size_t unreachable_bytes; // so far
     size_t freed_bytes;
+    bool new_suspects;
 };
 
 // False when all is done.

@@ -13,7 +13,7 @@ void *operator new(size_t size) {
 
 void operator delete(void *p) noexcept {
     balance--;
-    free((char *)p - 16);
+    free((char *)p - 16); // NOLINT(clang-analyzer-unix.MismatchedDeallocator): it came from malloc
 }
 
 int main() {
