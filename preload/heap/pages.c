@@ -319,13 +319,20 @@ bool pages_next_span(struct span_walk *walk) {
     return false;
 }
 
-struct range pages_next_foreign(uintptr_t address) {
-    if (address < page_map.base) return (struct range){address, page_map.base};
-    if (!heap_contains(address)) return (struct range){address, UINTPTR_MAX};
-    size_t end = units_count();
-    size_t first = units_find(UNIT_UNMAPPED, unit_at(address), end, true);
+struct range pages_next_foreign(struct range within) {
+    if (within.start < page_map.base) return range_clip((struct range){0, page_map.base}, within);
+    if (!heap_contains(within.start)) return within;
+    size_t end = units_past(within);
+    size_t first = units_find(UNIT_UNMAPPED, unit_at(within.start), end, true);
     size_t past = units_find(UNIT_UNMAPPED, first, end, false);
-    return (struct range){MAX(address, unit_address(first)), past == end ? UINTPTR_MAX : unit_address(past)};
+    return range_clip((struct range){unit_address(first), past == end ? UINTPTR_MAX : unit_address(past)},
+                      within);
+}
+
+uintptr_t pages_last_seal(struct range within) {
+    size_t first = unit_at(MAX(within.start, page_map.base));
+    size_t past = units_find_last(UNIT_SEALED, first, unit_at(within.end), true);
+    return past == first ? 0 : unit_address(past);
 }
 
 static void give_up_free_units(size_t first, size_t count) {

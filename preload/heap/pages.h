@@ -33,6 +33,7 @@ size_t pages_dirty(void);
 extern HIDDEN bool any_sealed; // ever
 bool pages_any_file_backed(struct range range);
 bool pages_is_sealed(const struct span *span);
+uintptr_t pages_last_seal(struct range within); // where it ends, or 0
 bool pages_is_spilled(const struct span *span);
 
 void pages_lock(void);
@@ -57,8 +58,8 @@ struct span_walk {
 // for (struct span_walk walk = {filter}; pages_next_span(&walk);)
 bool pages_next_span(struct span_walk *walk);
 
-// The first range at or after `address` in which something else than the heap may be mapped.
-struct range pages_next_foreign(uintptr_t address);
+// The first part in which something else than the heap may be mapped. It is empty if there is none.
+struct range pages_next_foreign(struct range within);
 
 // For central_seal(). The free units are given up.
 void pages_seal(struct range range);

@@ -20,13 +20,13 @@
 #include <sys/uio.h>
 
 enum {
-    SLICE_BYTES = 8 << 20, // of one stop
-    GAP_BYTES_MAX = 2 << 20,
+    SLICE_BYTES = 8 << 20,                        // of one stop
+    GAP_BYTES_MAX = HUGE_PAGE_BYTES - UNIT_BYTES, // less than another pool would take
     // A run costs up to two of the 65,530 mappings that a process may have. The shortest run that is worth
     // that doubles with each so many runs.
     RUN_BYTES_MIN = 256 << 10,
-    RUNS_PER_DOUBLING = 512,
-    RUNS_MAX = 8192,
+    RUNS_PER_DOUBLING = 1024,
+    RUNS_MAX = 16384,
 };
 
 static size_t runs_mapped;
@@ -54,15 +54,19 @@ static bool is_taken(struct spill *spill, struct range range) {
 }
 
 // A short gap, such as a span that is still filling, goes along: it would cost a mapping to leave it.
-void spill_propose(struct spill *spill, struct range span) {
+// Among the spans that are apart, it is likely to be garbage soon.
+void spill_propose(struct spill *spill, struct range span, bool apart) {
     run_vector *runs = &spill->proposed;
     if (!VECTOR_RESERVE(runs, runs->count + 1) || !runs->items) return;
     struct range *last = runs->count ? &runs->items[runs->count - 1] : NULL;
-    if (last && span.start - last->end <= MIN(length_of(*last) / 4 + UNIT_BYTES, GAP_BYTES_MAX) &&
-        !is_taken(spill, (struct range){last->end, span.end}))
+    size_t gap_max = apart || !last ? GAP_BYTES_MAX : MIN(length_of(*last) / 4 + UNIT_BYTES, GAP_BYTES_MAX);
+    if (last && span.start - last->end <= gap_max && !is_taken(spill, (struct range){last->end, span.end})) {
         last->end = span.end;
-    else if (!is_taken(spill, span))
-        runs->items[runs->count++] = span;
+    } else if (!is_taken(spill, span)) {
+        uintptr_t seal = apart ? pages_last_seal((struct range){span.start - gap_max, span.start}) : 0;
+        runs->items[runs->count++] =
+            (struct range){seal && (!last || seal >= last->end) ? seal : span.start, span.end};
+    }
 }
 
 static bool is_worth_a_mapping(struct range run, size_t runs_before) {
@@ -194,7 +198,7 @@ static bool is_plain_memory(struct range slice) {
     }
     mappings_free(&mappings);
     if (pinned) spill_give_notice("memory is locked, or pinned for I/O");
-    return plain && !pinned && pages_next_foreign(slice.start).start >= slice.end;
+    return plain && !pinned && range_is_empty(pages_next_foreign(slice));
 }
 
 struct copy {

@@ -80,7 +80,8 @@ static void sweep_span(struct sweep *sweep, const struct span_finding *found) {
     sweep->unreachable_bytes += unreachable * slot_bytes;
     if (sweep->spill && 2 * unreachable >= span_slot_count(class_id))
         spill_propose(sweep->spill,
-                      (struct range){(uintptr_t)found->span, (uintptr_t)found->span + found->bytes});
+                      (struct range){(uintptr_t)found->span, (uintptr_t)found->span + found->bytes},
+                      class_id >= CLASS_APART);
 }
 
 bool sweep_step(struct sweep *sweep) {

@@ -85,7 +85,7 @@ struct visitor {
 
 static void visit_outside_heap(const struct visitor *visitor, struct range range, bool readable) {
     for (struct range part; range.start < range.end; range.start = part.end) {
-        part = range_clip(pages_next_foreign(range.start), range);
+        part = pages_next_foreign(range);
         if (range_is_empty(part)) return;
         for (struct range run = {0}; scan_next_touched(&visitor->roots->touched, part, readable, &run);)
             visitor->visit(run, visitor->argument);
