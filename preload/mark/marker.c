@@ -14,6 +14,7 @@ enum {
     WIDE_FROM = 8192,        // blocks in a frontier
     LARGE_WEIGHT = 64,       // so many for each unit of a large block
     UNITS_PER_CLAIM = 16,
+    UNITS_PER_SEARCH = 4096,
     MARK_WORDS_PER_UNIT = UNIT_BYTES / GRANULE / 64,
     WORKERS_MAX = 8,
     BYTES_PER_WORKER = 8 << 20,
@@ -202,13 +203,28 @@ static size_t take_from_unit(struct marker *marker, size_t unit, uintptr_t *star
     return count;
 }
 
+// Returns the first of the next few units for a worker to sweep. Most of a spilled heap is skipped here.
+static size_t claim_units(struct marker *marker) {
+    size_t from = marker->next_unit;
+    size_t first;
+    do {
+        if (from >= marker->unit_count) return marker->unit_count;
+        first = MIN(from + UNITS_PER_SEARCH, marker->unit_count);
+        for (size_t i = 0; i < marker->worker_count; i++) {
+            const char *flags = (const char *)marker->workers[i].unswept;
+            const char *flag = memchr(flags + from, true, first - from);
+            if (flag) first = (size_t)(flag - flags);
+        }
+    } while (!atomic_compare_exchange_weak(&marker->next_unit, &from, first + UNITS_PER_CLAIM));
+    return first;
+}
+
 // One worker's share of a pass over the heap.
 static void sweep(void *argument) {
     struct worker *worker = argument;
     struct marker *marker = worker->marker;
     uintptr_t starts[UNIT_BYTES / GRANULE];
-    for (size_t first;
-         (first = atomic_fetch_add(&marker->next_unit, UNITS_PER_CLAIM)) < marker->unit_count;) {
+    for (size_t first; (first = claim_units(marker)) < marker->unit_count;) {
         for (size_t unit = first; unit < MIN(first + UNITS_PER_CLAIM, marker->unit_count); unit++) {
             size_t count = take_from_unit(marker, unit, starts);
             worker->swept += count;
