@@ -69,7 +69,6 @@ static void become_idle(struct pacing_input input) {
 
 static void finish_cycle(void) {
     const struct findings *findings = cycle.sweep.findings;
-
     found_anything = cycle.sweep.new_suspects || spill_is_waiting() || (findings && findings->note_count);
     become_idle((struct pacing_input){.retained_bytes =
                                           cycle.heap_bytes - MIN(cycle.heap_bytes, cycle.returned_bytes),
@@ -117,7 +116,6 @@ static void begin_cycle(const struct call_frame *frame, bool in_place) {
     quarantine_end();
     cycle.phase = MARKING;
     cycle.in_place = in_place;
-
     cycle.sweep.spill = options.reclaim == LEAKS_RECLAIM_SPILL ? &cycle.spill : NULL;
     pause_world((struct caller){.frame = frame}, mark, NULL);
     // One large block may have passed both.
@@ -287,6 +285,5 @@ void collector_forget(void) {
     if (!options.reclaim) return;
     helper_forget(&cycle.helper);
     reclaim_stats = (struct leaks_stats){0};
-
     collector_cancel();
 }

@@ -20,8 +20,8 @@ size_t pacing_step(const struct pacing_input *input) {
 }
 
 struct hierarchy {
-    const char *line;  // what comes before the group's path in /proc/self/cgroup
-    const char *mount; //
+    const char *line; // what comes before the group's path in /proc/self/cgroup
+    const char *mount;
     const char *limits[2];
     const char *usage; // in memory.stat; the page cache does not count, since it gives way
 };

@@ -61,16 +61,16 @@ enum leaks_outcome {
     LEAKS_SCANNED,    // while it ran
     LEAKS_TURNED_OFF, // __lsan_is_turned_off() declined the check
     // Not checked.
-    LEAKS_KILLED = 32,   // detail: the signal, or 0 if it is not known
-    LEAKS_STILL_RUNNING, //
-    LEAKS_STATIC,        //
-    LEAKS_SETUID,        //
-    LEAKS_NOT_LOADED,    // the library did not start, for another reason
-    LEAKS_OWN_MALLOC,    //
-    LEAKS_NO_PROC,       // detail: errno from reading /proc
-    LEAKS_NO_MEMORY,     // for the scan
-    LEAKS_IN_ALLOCATOR,  // it ended while one of our locks was held
-    LEAKS_SANDBOXED,     // its seccomp filter would kill it for a system call that a scan makes
+    LEAKS_KILLED = 32, // detail: the signal, or 0 if it is not known
+    LEAKS_STILL_RUNNING,
+    LEAKS_STATIC,
+    LEAKS_SETUID,
+    LEAKS_NOT_LOADED, // the library did not start, for another reason
+    LEAKS_OWN_MALLOC,
+    LEAKS_NO_PROC,      // detail: errno from reading /proc
+    LEAKS_NO_MEMORY,    // for the scan
+    LEAKS_IN_ALLOCATOR, // it ended while one of our locks was held
+    LEAKS_SANDBOXED,    // its seccomp filter would kill it for a system call that a scan makes
 };
 
 // Roots that a scan could not read. Its leaks are reported with this caveat.

@@ -11,7 +11,7 @@
 // first, so a thread may be stopped anywhere. Other threads change it only by compare-and-swap.
 typedef _Atomic uint32_t side_word;
 enum {
-    WORD_SIZE_BITS = GRANULE - 1, // the low bits of the size, in a narrow class_id
+    WORD_SIZE_BITS = GRANULE - 1, // the low bits of the size, in a narrow class
     WORD_SUSPECT = 1 << 4,        // the last cycle found it unreachable
     WORD_NOTED = 1 << 5,          // heap/notes.h has more
     WORD_OUT_OF_SCOPE = 1 << 6,   // older than the innermost scope of the API

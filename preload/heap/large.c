@@ -24,7 +24,10 @@ static void clear(uintptr_t start, uintptr_t end) {
     uintptr_t whole_end = ROUND_DOWN(end, PAGE_BYTES);
     for (uintptr_t page = ROUND_UP(start, PAGE_BYTES); page + PROBE_BYTES <= whole_end; page += PROBE_BYTES) {
         if (!page_is_zero(page) || !page_is_zero(page + PAGE_BYTES)) continue;
-        if (SYSCALL(madvise, page, whole_end - page, MADV_DONTNEED) != 0) break;
+        // A spill may have come in between, and its pages would come back from their file.
+        if (SYSCALL(madvise, page, whole_end - page, MADV_DONTNEED) != 0 ||
+            pages_any_file_backed((struct range){page, whole_end}))
+            break;
         memset((void *)whole_end, 0, end - whole_end);
         end = page;
         break;

@@ -29,7 +29,7 @@ enum {
     CLASS_FIRST_ALIGNED = CLASS_FIRST_WIDE + (LAST_WIDE_POWER - FIRST_WIDE_POWER) * 8,
     CLASS_END = CLASS_FIRST_ALIGNED + 22,
     CLASS_LARGE = 127, // one block in a span of its own
-    CLASS_APART = 128, // added to a class_id: for sites that are known to leak
+    CLASS_APART = 128, // added to a class: for sites that are known to leak
     CLASS_COUNT = 256,
 };
 

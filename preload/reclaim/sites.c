@@ -4,6 +4,7 @@
 #include "os/memory.h"
 
 _Atomic uint64_t *leaking_sites;
+_Atomic bool any_site_is_leaking;
 _Atomic size_t exempt_site_count;
 struct leaks_stats reclaim_stats;
 
@@ -13,7 +14,9 @@ bool reclaim_sites_track_leaks(void) {
 }
 
 void reclaim_site_leaks(stack_id site) {
-    if (leaking_sites && !reclaim_site_is_leaking(site)) leaking_sites[site / 64] |= 1UL << site % 64;
+    if (!leaking_sites || reclaim_site_is_leaking(site)) return;
+    leaking_sites[site / 64] |= 1UL << site % 64;
+    any_site_is_leaking = true;
 }
 
 void reclaim_site_exempt(stack_id site) {

@@ -8,6 +8,8 @@
 // A bit for each site that is known to leak; NULL unless spilling.
 extern HIDDEN _Atomic uint64_t *leaking_sites;
 
+extern HIDDEN _Atomic bool any_site_is_leaking;
+
 bool reclaim_sites_track_leaks(void);
 void reclaim_site_leaks(stack_id site);
 

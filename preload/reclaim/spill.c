@@ -4,7 +4,7 @@
 #include "base/notice.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "heap/central.h"
+#include "heap/heap.h"
 #include "heap/pages.h"
 #include "os/fault.h"
 #include "os/syscall.h"
@@ -235,7 +235,8 @@ static void retire(struct span *span, unsigned class_id) {
     for (size_t slot = 0; slot < span_slot_count(class_id); slot++) {
         struct block block = span_block(span, class_id, slot);
         uint32_t word = block_word(&block);
-        if (word & WORD_SUSPECT) reclaim_count(&counter, word_site(word), block_size(&block, word));
+        if ((word & (WORD_SUSPECT | WORD_GENERATION)) == (WORD_SUSPECT | heap_generation))
+            reclaim_count(&counter, word_site(word), block_size(&block, word));
         settled &= !word || word & WORD_SUSPECT;
     }
     reclaim_count_finish(&counter);

@@ -18,7 +18,7 @@ enum { FORCED_HEARTBEAT_INTERVAL = 64 };
 THREAD_LOCAL struct thread *allocating_thread, *freeing_thread;
 
 void allocation_choose_paths(struct thread *thread) {
-    bool plain = process.started && !options.temporaries && options.reclaim != LEAKS_RECLAIM_SPILL;
+    bool plain = process.started && !options.temporaries && !any_site_is_leaking;
     bool watched = thread->forbid_depth || thread->ignore_depth || options.cycle_every_ms ||
                    (process.own_malloc && !process.malloc_called);
     allocating_thread = plain && !watched ? thread : NULL;
@@ -69,6 +69,7 @@ static void *allocate_or_fail(struct thread *thread, const struct heap_request *
 
 void *allocate_after_refill(size_t size, stack_id site) {
     do_housekeeping();
+    if (UNLIKELY(any_site_is_leaking)) allocation_choose_paths(thread_current);
     return allocate_or_fail(thread_current, &(struct heap_request){size, GRANULE, site, false});
 }
 

@@ -54,6 +54,22 @@ class Interruptions(host.TestCase):
                 self.assertGreater(site["bytes"], 100 * MIB)
                 self.assertGreater(result.report["processes"][0]["stats"]["cycles"], 1)
 
+    @harness.needs_root
+    def test_cycles_come_sooner_near_a_cgroups_limit(self):
+        """The limit is made up, in a mount namespace, for both versions of cgroups."""
+        pretend = """mount -t tmpfs none /sys/fs/cgroup || exit 77; cd /sys/fs/cgroup; mkdir memory
+            echo $0 | tee memory.max >memory/memory.limit_in_bytes; exec "$@" """
+        cycles = []
+        for limit in ("max", 24 * MIB):
+            launcher = ["unshare", "--mount", "sh", "-c", pretend, limit, harness.LEAKSWEEP]
+            command = host.steps("keep garbage=200 verify")
+            result = harness.launch(*command, options=["--reclaim=free", "--stats"], launcher=launcher)
+            if result.report is None:
+                self.skipTest("needs a mount namespace")
+            self.assert_all_accounted_for(result, 200)
+            cycles.append(result.report["processes"][0]["stats"]["cycles"])
+        self.assertGreater(cycles[1], 2 * cycles[0])
+
     def test_killing_the_snapshots(self):
         report = self.folder / "report.json"
         command = host.steps("keep thread say_pid garbage_until_eof=600 garbage=100 verify")
