@@ -34,8 +34,9 @@ static void add_roots(struct heap_graph *graph, const struct heap_root_edge *edg
 bool heap_graph_init(struct heap_graph *graph, const struct leaks_node *blocks, size_t block_count,
                      const uint32_t *block_edges, const struct heap_root_edge *root_edges,
                      size_t root_edge_count, uint32_t root_count) {
+    static const uint32_t no_edges[1];
     *graph = (struct heap_graph){.blocks = blocks,
-                                 .block_edges = block_edges,
+                                 .block_edges = block_edges ? block_edges : no_edges,
                                  .block_count = (uint32_t)block_count,
                                  .root_count = root_count};
     if (block_count + root_count > HEAP_GRAPH_LIMIT) return false;
