@@ -77,11 +77,15 @@ class Tools(BesideNative):
 
 
 class Workloads(BesideNative):
-    def each(self, *options):
+    def commands(self):
         for row in (WORKLOADS / "commands.tsv").read_text().splitlines():
             name, line = row.split("\t")
+            yield name, shlex.split(line)
+
+    def each(self, *options):
+        for name, command in self.commands():
             with self.subTest(name):
-                result = self.launch_beside_native(shlex.split(line), *options, cwd=WORKLOADS)
+                result = self.launch_beside_native(command, *options, cwd=WORKLOADS)
                 self.assertLess(result.peak_bytes, 600 * host.MIB)
 
     @unittest.skipUnless("LEAKSWEEP_SLOW" in os.environ, "takes ten minutes; set LEAKSWEEP_SLOW")
@@ -92,4 +96,14 @@ class Workloads(BesideNative):
         self.each("--reclaim=free", "--cycle-every-ms=5", "--poison")
 
     def test_with_nothing_freed_but_by_the_collector(self):
-        self.each("--reclaim=free", "--cycle-every-ms=5", "--poison", "--ignore-free")
+        """Every stack leaks here, so a JSON report of them all would take gigabytes to read."""
+        options = ["--reclaim=free", "--cycle-every-ms=5", "--poison", "--ignore-free", "--top=1", "--stats"]
+        for name, command in self.commands():
+            with self.subTest(name):
+                native = harness.run(command, cwd=WORKLOADS)
+                result = harness.leaksweep("run", *options, "--", *command, cwd=WORKLOADS)
+                self.assertEqual((result.status, result.stdout), (0, native.stdout), result.stderr)
+                self.assertRegex(result.stderr, r"reclaimed; 1 process checked")
+                self.assertLess(float(re.search(r"heap +([\d.]+) MiB in use", result.stderr)[1]), 250)
+                # Python's peak is that of the report, with its 640,000 stacks.
+                self.assertLess(result.peak_bytes, 1024 * host.MIB)
