@@ -16,6 +16,7 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--remote-debugging-pipe",  # a minimal system cannot resolve "localhost"
     "--window-size=1280,1000",
 ]
 
