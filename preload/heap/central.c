@@ -1,5 +1,6 @@
 #include "heap/central.h"
 
+#include "heap/density.h"
 #include "heap/pages.h"
 #include "os/lock.h"
 
@@ -34,8 +35,10 @@ static void unlink_span(struct span *span, unsigned class_id) {
 static struct span *add_span(unsigned class_id) {
     const struct size_class *layout = &size_classes[class_id];
     size_t dirty_bytes;
-    struct span *span = pages_take(class_id, layout->units, &dirty_bytes);
+    bool dense = density_expects_filled(class_id);
+    struct span *span = pages_take(class_id, layout->units, dense, &dirty_bytes);
     if (!span) return NULL;
+    density_note_added(class_id, span, dense);
     size_t count = layout->slot_count;
     memset(span->free_slots, 0xff, count / 64 * sizeof(uint64_t));
     if (count % 64) span->free_slots[count / 64] = (1UL << count % 64) - 1;
@@ -95,6 +98,7 @@ void central_return(unsigned class_id, const struct slot *slots, size_t count) {
         if (free_count < layout.slot_count) continue;
         if (!pages_is_sealed(span)) unlink_span(span, class_id);
         pages_release(span, class_id);
+        density_note_removed(class_id);
     }
     atomic_fetch_sub_explicit(&heap_bytes_in_use, in_memory * layout.slot_bytes, memory_order_relaxed);
 }

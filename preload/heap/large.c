@@ -39,7 +39,7 @@ bool large_allocate(size_t size, size_t room, size_t alignment, unsigned class_i
     if (room > LARGE_BYTES_MAX || alignment > LARGE_BYTES_MAX) return false;
     size_t units = units_for(MAX(alignment, sizeof(struct span)), room);
     size_t dirty_bytes;
-    struct span *span = pages_take(class_id, units, &dirty_bytes);
+    struct span *span = pages_take(class_id, units, false, &dirty_bytes);
     if (!span) return false;
     span->large_offset = ROUND_UP((uintptr_t)(span + 1), alignment) - (uintptr_t)span;
     span->large_size = size;

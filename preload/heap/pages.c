@@ -12,10 +12,9 @@
 #define SPAN_UNITS_MAX (1UL << (32 - ENTRY_CLASS_BITS))
 
 enum {
-    DENSE_SLOT_MAX = 9 << 10,
     GROWTH_MIN = UNITS_IN(HUGE_PAGE_BYTES),
     GROWTH_MAX = UNITS_IN(64 << 20),
-    HUGE_PAGES_FROM = UNITS_IN(4 << 20),
+    HUGE_PAGES_FROM = UNITS_IN(2 << 20),
     UNMAP_FROM = UNITS_IN(16 << 20), // such a free run gives its address space back too
     DIRTY_ALLOWANCE_MIN = UNITS_IN(4 << 20),
     DIRTY_ALLOWANCE_MAX = UNITS_IN(64 << 20),
@@ -40,9 +39,8 @@ static size_t span_units, dirty_units, peak_units;
 static size_t dirty_allowance = DIRTY_ALLOWANCE_MIN;
 static size_t purged_units;
 
-static enum unit_flag pool_of(unsigned class_id) {
+static enum unit_flag pool_of(unsigned class_id, bool dense) {
     if (class_id >= CLASS_APART) return UNIT_FREE_APART;
-    bool dense = class_id != CLASS_LARGE && size_classes[class_id].slot_bytes <= DENSE_SLOT_MAX;
     return dense ? UNIT_FREE_DENSE : UNIT_FREE_SPARSE;
 }
 
@@ -79,6 +77,7 @@ static bool grow(enum unit_flag pool, size_t needed) {
         if (!units_grow(count)) return false;
     }
     pools[pool].units += count;
+    units_set(UNIT_DENSE, units_count() - count, count, pool == UNIT_FREE_DENSE);
     advise_huge_pages(pool, units_count() - count, count);
     add_free(pool, units_count() - count, count);
     return true;
@@ -161,7 +160,6 @@ static bool find_mapped_run(enum unit_flag pool, size_t count, size_t *first) {
     for (;;) {
         *first = find_run(pool, count);
         if (*first == units_count()) {
-
             if (!grow(pool, count)) return false;
             continue;
         }
@@ -170,9 +168,9 @@ static bool find_mapped_run(enum unit_flag pool, size_t count, size_t *first) {
     }
 }
 
-struct span *pages_take(unsigned class_id, size_t units, size_t *dirty_bytes) {
+struct span *pages_take(unsigned class_id, size_t units, bool dense, size_t *dirty_bytes) {
     if (units >= SPAN_UNITS_MAX) return NULL;
-    enum unit_flag pool = pool_of(class_id);
+    enum unit_flag pool = pool_of(class_id, dense);
     struct span *span = NULL;
     size_t first;
     lock_acquire(&lock);
@@ -213,7 +211,7 @@ static void give_back(unsigned class_id, size_t first, size_t count) {
         dirty_units += units_set(UNIT_DIRTY, first, count, true);
     else if (!map_afresh(first, count))
         return;
-    add_free(pool_of(class_id), first, count);
+    add_free(pool_of(class_id, units_has(UNIT_DENSE, first)), first, count);
     size_t allowed = dirty_allowance + span_units / 8;
     if (dirty_units > allowed) purge(allowed / 2);
 }
@@ -226,7 +224,7 @@ void pages_release(struct span *span, unsigned class_id) {
 
 bool pages_extend(struct span *span, unsigned class_id, size_t units, size_t *dirty_bytes) {
     if (units >= SPAN_UNITS_MAX) return false;
-    enum unit_flag pool = pool_of(class_id);
+    enum unit_flag pool = pool_of(class_id, false);
     size_t old_units = span->units;
     size_t first = unit_at((uintptr_t)span) + old_units;
     size_t end = first + units - old_units;
@@ -353,8 +351,7 @@ void pages_seal(struct range range) {
 }
 
 bool pages_is_sealed(const struct span *span) {
-    size_t unit = unit_at((uintptr_t)span);
-    return any_sealed && units_find(UNIT_SEALED, unit, unit + 1, true) == unit;
+    return any_sealed && units_has(UNIT_SEALED, unit_at((uintptr_t)span));
 }
 
 void pages_note_file_backed(struct range range) {
@@ -369,8 +366,7 @@ bool pages_any_file_backed(struct range range) {
 }
 
 bool pages_is_spilled(const struct span *span) {
-    size_t unit = unit_at((uintptr_t)span);
-    return any_sealed && units_find(UNIT_SPILLED, unit, unit + 1, true) == unit;
+    return any_sealed && units_has(UNIT_SPILLED, unit_at((uintptr_t)span));
 }
 
 void pages_note_spilled(struct span *span, unsigned class_id, bool settled) {

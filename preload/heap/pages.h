@@ -9,7 +9,8 @@
 extern HIDDEN _Atomic size_t heap_bytes_in_use;
 
 // Returns a span whose header and side words are zero, or NULL. Beyond *dirty_bytes the rest is zero too.
-struct span *pages_take(unsigned class_id, size_t units, size_t *dirty_bytes);
+// A `dense` one may lie on huge pages.
+struct span *pages_take(unsigned class_id, size_t units, bool dense, size_t *dirty_bytes);
 void pages_release(struct span *span, unsigned class_id);
 
 // Adds the units that follow a large span to it, if they are free. *dirty_bytes counts from its old end.

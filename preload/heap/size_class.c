@@ -2,7 +2,7 @@
 
 #include "os/memory.h"
 
-enum { UNITS_MAX = 16, WASTE_DIVISOR = 16, SLOTS_MIN = 4 };
+enum { WASTE_DIVISOR = 16, SLOTS_MIN = 4 };
 
 struct size_class size_classes[CLASS_COUNT];
 
@@ -25,7 +25,7 @@ static struct size_class lay_out(size_t slot_bytes, unsigned word_shift, size_t 
 
 static void define(unsigned class_id, size_t slot_bytes) {
     struct size_class layout;
-    for (size_t units = 1; units <= UNITS_MAX; units++) {
+    for (size_t units = 1; units <= CLASS_UNITS_MAX; units++) {
         layout = lay_out(slot_bytes, class_id < CLASS_FIRST_WIDE ? 2 : 3, units);
         size_t waste = units * UNIT_BYTES - layout.slots_offset - layout.slot_count * slot_bytes;
         if (layout.slot_count >= SLOTS_MIN && waste <= units * UNIT_BYTES / WASTE_DIVISOR) break;
@@ -45,7 +45,6 @@ void size_classes_init(void) {
 }
 
 unsigned size_class_aligned(size_t size, size_t alignment) {
-
     for (unsigned class_id = CLASS_FIRST_ALIGNED; class_id < CLASS_END && alignment <= PAGE_BYTES; class_id++)
         if (size_classes[class_id].slot_bytes > size && size_classes[class_id].slot_bytes % alignment == 0)
             return class_id;

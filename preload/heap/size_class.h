@@ -14,6 +14,7 @@ enum {
     GRANULE = 1 << GRANULE_SHIFT, // the alignment of every block
     UNIT_SHIFT = 16,
     UNIT_BYTES = 1 << UNIT_SHIFT, // a span is a whole number of units
+    CLASS_UNITS_MAX = 32,         // in a span of slots
     SPAN_HEADER_BYTES = 64,
     SPAN_TAIL_BYTES = 64, // unused: a scan may read into it, and a small overflow does no harm there
 

@@ -97,6 +97,10 @@ size_t units_set(enum unit_flag flag, size_t first, size_t count, bool value) {
     return changed;
 }
 
+bool units_has(enum unit_flag flag, size_t unit) {
+    return flags[unit / 64].of[flag] >> unit % 64 & 1;
+}
+
 static uint64_t matches(enum unit_flag flag, size_t unit, bool value) {
     uint64_t word = flags[unit / 64].of[flag];
     return value ? word : ~word;

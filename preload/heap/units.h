@@ -6,12 +6,13 @@
 
 enum unit_flag {
     // Free, in one of the pools. Each pool keeps the units that it once took.
-    UNIT_FREE_DENSE,  // small slots; on huge pages once there are many
-    UNIT_FREE_SPARSE, // large blocks, of which a program may touch little
+    UNIT_FREE_DENSE,  // spans that will be filled; on huge pages once there are many
+    UNIT_FREE_SPARSE, // spans of which a program may touch little
     UNIT_FREE_APART,  // sites that are known to leak
     UNIT_POOLS,
 
     UNIT_DIRTY = UNIT_POOLS, // free, and may hold old data
+    UNIT_DENSE,              // of that pool, free or not
     UNIT_UNMAPPED,           // free, or somebody else's
     UNIT_ALTERED,            // not plain anonymous memory
     UNIT_FILE_BACKED,
@@ -42,6 +43,7 @@ long units_map(size_t first, size_t count, bool replace);
 
 // Returns how many flags changed.
 size_t units_set(enum unit_flag flag, size_t first, size_t count, bool value);
+bool units_has(enum unit_flag flag, size_t unit);
 // The first unit in [from, end) whose flag has the value, or `end`.
 size_t units_find(enum unit_flag flag, size_t from, size_t end, bool value);
 // One past the last such unit, or `from`.

@@ -1,6 +1,7 @@
 #include "runtime/sandbox.h"
 
 #include "cycle/collector.h"
+#include "heap/density.h"
 #include "os/lock.h"
 #include "os/seccomp.h"
 #include "os/syscall.h"
@@ -68,4 +69,5 @@ void sandbox_prepare(const struct sock_fprog *filter) {
     collector_hold(true);
     check_decline(LEAKS_SANDBOXED);
     process.sandboxed = true;
+    density_stop_sampling();
 }

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "cycle/collector.h"
 #include "cycle/pruning.h"
+#include "heap/density.h"
 #include "runtime/channel.h"
 #include "runtime/children.h"
 #include "runtime/dispositions.h"
@@ -35,6 +36,7 @@ void runtime_start(void) {
     int program_errno = errno;
     process_describe();
     process.sandboxed = process_variable(SANDBOX_VARIABLE) != NULL;
+    if (process.sandboxed) density_stop_sampling();
     next_look_up_all();
     struct linkage linkage = linkage_inspect();
     process.active = !linkage.after_libc;

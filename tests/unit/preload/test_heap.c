@@ -1,5 +1,7 @@
 #include "random_heap.h"
 
+#include "base/file.h"
+#include "base/touched_pages.h"
 #include "heap/pages.h"
 #include "heap/quarantine.h"
 
@@ -142,6 +144,34 @@ static void free_memory_goes_back_to_the_system(void **state) {
     free(blocks);
 }
 
+// Allocates buffers, and writes the start of each. Returns how many bytes of them are in memory.
+static size_t resident_after_writing(size_t written) {
+    enum { COUNT = 2000, SIZE = 60000 };
+    static char *buffers[COUNT];
+    for (size_t i = 0; i < COUNT; i++) buffers[i] = memset(test_allocate(SIZE, GRANULE, 2), 1, written);
+    size_t bytes = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        struct range rest = {(uintptr_t)buffers[i], (uintptr_t)buffers[i] + SIZE};
+        for (struct range run; !range_is_empty(run = resident_pages_next(rest)); rest.start = run.end)
+            bytes += run.end - run.start;
+        test_release(buffers[i]);
+    }
+    heap_cache_flush(&test_cache);
+    pages_trim();
+    return bytes;
+}
+
+static void buffers_that_are_hardly_used_take_little_memory(void **state) {
+    (void)state;
+    char policy[64];
+    file_read_start("/sys/kernel/mm/transparent_hugepage/enabled", policy, sizeof policy);
+    if (strstr(policy, "[always]")) skip();
+    pages_trim();
+    assert_in_range(resident_after_writing(100), 0, 20 << 20);
+    assert_in_range(resident_after_writing(60000), 110 << 20, SIZE_MAX);
+    assert_in_range(resident_after_writing(100), 0, 40 << 20);
+}
+
 static void a_forked_childs_generation_is_never_that_of_an_inherited_block(void **state) {
     (void)state;
     void *blocks[10];
@@ -164,6 +194,7 @@ int main(void) {
         cmocka_unit_test(a_cache_has_room_for_every_class),
         cmocka_unit_test(a_word_in_the_slack_of_a_slot_keeps_nothing),
         cmocka_unit_test(free_memory_goes_back_to_the_system),
+        cmocka_unit_test(buffers_that_are_hardly_used_take_little_memory),
         cmocka_unit_test(a_forked_childs_generation_is_never_that_of_an_inherited_block),
     };
     return cmocka_run_group_tests(tests, random_heap_set_up, NULL);
