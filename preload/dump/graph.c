@@ -8,9 +8,9 @@ struct root_listing {
     struct writer *writer;
 };
 
-static void write_root_at(uintptr_t word, uintptr_t where, void *argument) {
-    const struct root_listing *listing = argument;
-    struct leaks_root root = {.kind = LEAKS_ROOT_GLOBAL, .node = block_graph_find(listing->graph, word)};
+static void write_root_at(const struct root_listing *listing, uintptr_t where) {
+    struct leaks_root root = {.kind = LEAKS_ROOT_GLOBAL,
+                              .node = block_graph_find(listing->graph, scan_word_at(where))};
     if (root.node == LEAKS_NONE) return;
     if (!stack_module_locate(where, &root.place) &&
         !thread_roots_locate(&listing->roots->threads, where, &root)) {
@@ -20,8 +20,12 @@ static void write_root_at(uintptr_t word, uintptr_t where, void *argument) {
     writer_append(listing->writer, &root, sizeof root);
 }
 
+static void write_roots_at(const uintptr_t *places, size_t count, void *listing) {
+    for (size_t i = 0; i < count; i++) write_root_at(listing, places[i]);
+}
+
 static void write_roots_in(struct range range, void *listing) {
-    scan_range(range, write_root_at, listing);
+    scan_range(range, write_roots_at, listing);
 }
 
 static void write_roots(const struct block_graph *graph, struct roots *roots, struct writer *writer) {

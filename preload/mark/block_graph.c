@@ -28,10 +28,7 @@ struct block block_graph_block(const struct block_graph *graph, uint32_t node) {
     return block;
 }
 
-static void add_edge(uintptr_t word, uintptr_t where, void *argument) {
-    (void)where;
-    struct block_graph *graph = argument;
-    uint32_t target = block_graph_find(graph, word);
+static void add_edge(struct block_graph *graph, uint32_t target) {
     if (target == LEAKS_NONE) return;
     size_t count = graph->edges.count;
     if (count > graph->first_edges.items[graph->first_edges.count - 1] &&
@@ -40,12 +37,16 @@ static void add_edge(uintptr_t word, uintptr_t where, void *argument) {
     graph->failed |= count >= UINT32_MAX || !VECTOR_PUSH(&graph->edges, target);
 }
 
+static void add_edges(const uintptr_t *places, size_t count, void *graph) {
+    for (size_t i = 0; i < count; i++) add_edge(graph, block_graph_find(graph, scan_word_at(places[i])));
+}
+
 bool block_graph_connect(struct block_graph *graph, const struct touched_pages *touched) {
     if (graph->failed || !VECTOR_RESERVE(&graph->first_edges, graph->blocks.count + 1)) return false;
     for (uint32_t node = 0; node < graph->blocks.count && !graph->failed; node++) {
         graph->first_edges.items[graph->first_edges.count++] = (uint32_t)graph->edges.count;
         struct block block = block_graph_block(graph, node);
-        block_scan(touched, &block, add_edge, graph);
+        block_scan(touched, &block, add_edges, graph);
     }
     graph->first_edges.items[graph->first_edges.count++] = (uint32_t)graph->edges.count;
     return !graph->failed;

@@ -28,7 +28,7 @@ struct worker {
     struct marks known;    // what need not be looked at again: `found` if the frontier is wide, or the marks
     size_t swept;          // the weight of the blocks that it took in this pass
     size_t candidate_count;
-    uintptr_t candidates[CANDIDATES_ENOUGH + INLINE_BYTES_MAX];
+    uintptr_t candidates[CANDIDATES_ENOUGH + MAX((int)INLINE_BYTES_MAX, (int)SCAN_BATCH_MAX)];
     struct helper helper;
 };
 
@@ -36,6 +36,9 @@ struct marker {
     struct marks marks; // the blocks that are scanned or queued
     size_t unit_count;
     const struct touched_pages *touched;
+    // For each page: it lies within a block that was reached. Most pointers in an arena lead to such pages.
+    // One more stands for all that is outside the heap.
+    _Atomic bool *covered;
 
     const uintptr_t *goal, *goal_end; // the blocks that are asked about, from the first that is not marked
 
@@ -69,8 +72,18 @@ static void set_wide(struct marker *marker, bool wide) {
     marker->workers->known = marker->wide ? marker->workers->found : marker->marks;
 }
 
-ALWAYS_INLINE void reach(struct worker *worker, uintptr_t start, bool wide) {
+static NOINLINE void cover(struct marker *marker, struct range range) {
+    size_t end = (range.end - page_map.base) / PAGE_BYTES;
+    for (size_t page = (range.start - page_map.base + PAGE_BYTES - 1) / PAGE_BYTES; page < end; page++)
+        atomic_store_explicit(&marker->covered[page], true, memory_order_relaxed);
+}
+
+ALWAYS_INLINE void reach(struct worker *worker, const struct block *block, bool wide) {
     struct marker *marker = worker->marker;
+    uintptr_t start = block->start;
+    size_t bytes = UNLIKELY(size_class_is_large(block->class_id)) ? block->span->large_size
+                                                                  : size_classes[block->class_id].slot_bytes;
+    if (UNLIKELY(bytes >= PAGE_BYTES)) cover(marker, (struct range){start, start + bytes});
     if (wide) {
         marks_add(&worker->found, start);
         atomic_store_explicit(&worker->unswept[(start - page_map.base) >> UNIT_SHIFT], true,
@@ -104,7 +117,7 @@ ALWAYS_INLINE void resolve(struct worker *worker, bool wide) {
             uintptr_t word = words[__builtin_ctzl(bits)];
             if (block_find(word, &block) && !marks_contain(&worker->known, block.start) &&
                 block_is_kept_by(&block, word))
-                reach(worker, block.start, wide);
+                reach(worker, &block, wide);
         }
     }
 }
@@ -124,10 +137,14 @@ struct collection {
     uintptr_t bits; // where the marks would start if the heap began at address 0
 };
 
-ALWAYS_INLINE void collect(uintptr_t word, uintptr_t where, void *argument) {
-    (void)where;
-    struct collection *collection = argument;
+ALWAYS_INLINE void prefetch_mark(const struct collection *collection, uintptr_t word) {
     __builtin_prefetch((const void *)(collection->bits + word / GRANULE / 8));
+}
+
+ALWAYS_INLINE void collect(uintptr_t place, void *argument) {
+    struct collection *collection = argument;
+    uintptr_t word = scan_word_at(place);
+    prefetch_mark(collection, word);
     *collection->end++ = word;
 }
 
@@ -136,18 +153,32 @@ ALWAYS_INLINE struct collection collection_of(struct worker *worker) {
                                (uintptr_t)worker->known.bits - page_map.base / GRANULE / 8};
 }
 
-static void add_candidate(uintptr_t word, uintptr_t where, void *argument) {
+ALWAYS_INLINE void end_collection(struct worker *worker, const struct collection *collection) {
+    worker->candidate_count = (size_t)(collection->end - worker->candidates);
+    if (worker->candidate_count >= CANDIDATES_ENOUGH) resolve_candidates(worker);
+}
+
+static void add_candidates(const uintptr_t *places, size_t count, void *argument) {
     struct worker *worker = argument;
+    const _Atomic bool *covered = worker->marker->covered;
+    uintptr_t base = page_map.base;
+    size_t heap_bytes = worker->marker->unit_count << UNIT_SHIFT;
     struct collection collection = collection_of(worker);
-    collect(word, where, &collection);
-    if (++worker->candidate_count >= CANDIDATES_ENOUGH) resolve_candidates(worker);
+    const uintptr_t *first = collection.end;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t word = *collection.end = scan_word_at(places[i]);
+        collection.end +=
+            !atomic_load_explicit(&covered[MIN(word - base, heap_bytes) / PAGE_BYTES], memory_order_relaxed);
+    }
+    for (const uintptr_t *word = first; word != collection.end; word++) prefetch_mark(&collection, *word);
+    end_collection(worker, &collection);
 }
 
 static NOINLINE void scan_long_block(struct worker *worker, uintptr_t start) {
     struct block block;
     if (!block_find(start, &block)) return;
     worker->swept += weight_of(start) - 1;
-    block_scan(worker->marker->touched, &block, add_candidate, worker);
+    block_scan(worker->marker->touched, &block, add_candidates, worker);
 }
 
 // Some candidates may be left unresolved.
@@ -164,8 +195,7 @@ static void scan_blocks(struct worker *worker, const uintptr_t *starts, size_t c
             size_t size = slot_block_size(&size_classes[block.class_id], block.word, word);
             struct collection collection = collection_of(worker);
             scan_readable(&filter, (struct range){starts[i], starts[i] + size}, collect, &collection);
-            worker->candidate_count = (size_t)(collection.end - worker->candidates);
-            if (worker->candidate_count >= CANDIDATES_ENOUGH) resolve_candidates(worker);
+            end_collection(worker, &collection);
         }
     }
 }
@@ -263,12 +293,14 @@ bool marker_finish(struct marker *marker, unsigned cores) {
 }
 
 struct marker *marker_create(const struct touched_pages *touched) {
-    struct marker *marker = memory_map(sizeof *marker);
+    struct marker *marker = memory_map(sizeof *marker + page_map.bytes / PAGE_BYTES + 1);
     if (!marker || !marks_create(&marker->marks)) {
         memory_unmap(marker);
         return NULL;
     }
     marker->touched = touched;
+    marker->covered = (_Atomic bool *)(marker + 1);
+    marker->covered[page_map.bytes / PAGE_BYTES] = true;
     marker->unit_count = page_map.bytes >> UNIT_SHIFT;
     marker->workers->marker = marker;
     set_wide(marker, false);
@@ -293,15 +325,16 @@ void marker_set_goal(struct marker *marker, const uintptr_t *starts, size_t coun
 }
 
 void marker_add_range(struct marker *marker, struct range range) {
-    scan_range(range, add_candidate, marker->workers);
+    scan_range(range, add_candidates, marker->workers);
 }
 
 void marker_add_word(struct marker *marker, uintptr_t word) {
-    add_candidate(word, 0, marker->workers);
+    uintptr_t place = (uintptr_t)&word;
+    add_candidates(&place, 1, marker->workers);
 }
 
 void marker_add_contents(struct marker *marker, const struct block *block) {
-    block_scan(marker->touched, block, add_candidate, marker->workers);
+    block_scan(marker->touched, block, add_candidates, marker->workers);
 }
 
 void marker_add_unscanned(struct marker *marker, uintptr_t address) {

@@ -11,10 +11,19 @@
 #include <emmintrin.h>
 #include <string.h>
 
-enum { POINTER_BYTES = 6, SCAN_STEP = 64 };
+enum { POINTER_BYTES = 6, SCAN_STEP = 64, SCAN_BATCH_MAX = 384 };
 
-// `where` is the candidate's own address. The word may still lie outside the heap.
-typedef void scan_found(uintptr_t word, uintptr_t where, void *argument);
+// A candidate is given by its place, which is its own address. Its word may still lie outside the heap.
+typedef void scan_found_one(uintptr_t place, void *argument);
+typedef void scan_found(const uintptr_t *places, size_t count, void *argument);
+
+ALWAYS_INLINE uintptr_t scan_word_at(uintptr_t place) {
+    uint32_t low;
+    uint16_t high;
+    memcpy(&low, (const void *)place, sizeof low);
+    memcpy(&high, (const char *)place + sizeof low, sizeof high);
+    return (uintptr_t)high << 32 | low;
+}
 
 struct scan_filter {
     __m128i lowest[2], spread[2];
@@ -31,20 +40,8 @@ ALWAYS_INLINE uint64_t scan_matches(const struct scan_filter *filter, int which,
     return (uint16_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(above, filter->spread[which]), above));
 }
 
-// Reports a candidate for each bit, which stands for its last byte.
-ALWAYS_INLINE void scan_report(uintptr_t at, uint64_t last_bytes, scan_found *found, void *argument) {
-    for (; last_bytes; last_bytes &= last_bytes - 1) {
-        uintptr_t where = at + (uintptr_t)__builtin_ctzl(last_bytes) - (POINTER_BYTES - 1);
-        uint32_t low;
-        uint16_t high;
-        memcpy(&low, (const void *)where, sizeof low);
-        memcpy(&high, (const char *)where + sizeof low, sizeof high);
-        found((uintptr_t)high << 32 | low, where, argument);
-    }
-}
-
 // For memory that is surely readable. It reads whole granules, and so never crosses into another page.
-ALWAYS_INLINE void scan_readable(const struct scan_filter *filter, struct range range, scan_found *found,
+ALWAYS_INLINE void scan_readable(const struct scan_filter *filter, struct range range, scan_found_one *found,
                                  void *argument) {
     uintptr_t at = ROUND_DOWN(range.start, GRANULE);
     uint64_t wanted = ~0UL << (range.start - at + POINTER_BYTES - 1);
@@ -57,8 +54,9 @@ ALWAYS_INLINE void scan_readable(const struct scan_filter *filter, struct range 
             fourth |= scan_matches(filter, 0, bytes) << i;
             fifth |= scan_matches(filter, 1, bytes) << i;
         }
-        scan_report(at, fifth & (fourth << 1 | carry) & wanted & ~0UL >> -length % SCAN_STEP, found,
-                    argument);
+        for (uint64_t last_bytes = fifth & (fourth << 1 | carry) & wanted & ~0UL >> -length % SCAN_STEP;
+             last_bytes; last_bytes &= last_bytes - 1)
+            found(at + (uintptr_t)__builtin_ctzl(last_bytes) - (POINTER_BYTES - 1), argument);
         carry = fourth >> 63;
     }
 }

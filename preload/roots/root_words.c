@@ -14,10 +14,10 @@ void root_words_add(struct root_words *words, uintptr_t word, enum leaks_root_ki
         words->failed |= !VECTOR_PUSH(&words->list, (struct root_word){word, kind, place});
 }
 
-static void add_found(uintptr_t word, uintptr_t where, void *argument) {
-    (void)where;
+static void add_found(const uintptr_t *places, size_t count, void *argument) {
     const struct source *source = argument;
-    root_words_add(source->words, word, source->kind, source->place);
+    for (size_t i = 0; i < count; i++)
+        root_words_add(source->words, scan_word_at(places[i]), source->kind, source->place);
 }
 
 void root_words_add_range(struct root_words *words, struct range range, enum leaks_root_kind kind,

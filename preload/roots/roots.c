@@ -52,7 +52,6 @@ static bool is_copied_out(const struct mapping *mapping) {
 }
 
 long roots_capture(struct roots *roots, const struct world *world) {
-
     long result = mappings_read(&roots->mappings);
     if (result != 0) return result;
     fault_guard_begin();
@@ -125,9 +124,8 @@ static void mark_range(struct range range, void *argument) {
     marker_add_range(roots->marker, range);
 }
 
-static void keep_unscanned(uintptr_t word, uintptr_t where, void *marker) {
-    (void)where;
-    marker_add_unscanned(marker, word);
+static void keep_unscanned(const uintptr_t *places, size_t count, void *marker) {
+    for (size_t i = 0; i < count; i++) marker_add_unscanned(marker, scan_word_at(places[i]));
 }
 
 bool roots_mark(struct roots *roots, unsigned cores) {

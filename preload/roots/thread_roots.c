@@ -130,9 +130,9 @@ bool thread_roots_locate(const struct thread_roots *roots, uintptr_t address, st
     return false;
 }
 
-ALWAYS_INLINE void erase(uintptr_t word, uintptr_t where, void *unused) {
+ALWAYS_INLINE void erase(uintptr_t place, void *unused) {
     (void)unused;
-    if (heap_contains(word)) memset((void *)where, 0, POINTER_BYTES);
+    if (heap_contains(scan_word_at(place))) memset((void *)place, 0, POINTER_BYTES);
 }
 
 void thread_roots_erase_dead_frames(struct range stack) {

@@ -38,9 +38,8 @@ static void several_threads_mark_the_same(void **state) {
     for (unsigned cores = 2; cores <= 4; cores++) assert_marks_match_reference(120000, 50, cores);
 }
 
-static void count_found(uintptr_t word, uintptr_t where, void *places) {
-    (void)word;
-    *(uintptr_t *)places += where;
+static void count_found(const uintptr_t *places, size_t count, void *sum) {
+    for (size_t i = 0; i < count; i++) *(uintptr_t *)sum += places[i];
 }
 
 static void a_pointer_is_found_at_every_offset_only_if_all_of_it_is_in_range(void **state) {
@@ -60,6 +59,19 @@ static void a_pointer_is_found_at_every_offset_only_if_all_of_it_is_in_range(voi
             assert_int_equal(found, start <= place && place + POINTER_BYTES <= end ? where : 0);
         }
     }
+}
+
+static void no_candidate_is_dropped_where_they_crowd(void **state) {
+    (void)state;
+    void *target = test_allocate(16, GRANULE, 2);
+    static char bytes[20000];
+    uintptr_t expected = 0, found = 0;
+    for (size_t place = 0; place + POINTER_BYTES <= sizeof bytes; place += 2 + random_below(2)) {
+        memcpy(bytes + place + 4, (char *)&target + 4, 2);
+        expected += (uintptr_t)bytes + place;
+    }
+    scan_range((struct range){(uintptr_t)bytes, (uintptr_t)bytes + sizeof bytes}, count_found, &found);
+    assert_int_equal(found, expected);
 }
 
 static void a_page_that_faults_is_skipped(void **state) {
@@ -104,6 +116,7 @@ int main(void) {
         cmocka_unit_test(it_marks_what_a_plain_search_reaches),
         cmocka_unit_test(several_threads_mark_the_same),
         cmocka_unit_test(a_pointer_is_found_at_every_offset_only_if_all_of_it_is_in_range),
+        cmocka_unit_test(no_candidate_is_dropped_where_they_crowd),
         cmocka_unit_test(a_page_that_faults_is_skipped),
         cmocka_unit_test(each_way_to_find_touched_pages_finds_the_same),
     };
