@@ -3,9 +3,8 @@
 #include "stacks/guard.h"
 #include "stacks/sites.h"
 
-// Checks are compared in groups. The first few always hold, so that a group can reach past the outermost
-// frame.
-enum { GROUP = 4, FIRST_CHECK = GROUP, NO_JOIN = FIRST_CHECK - 1 };
+// The first few checks always hold, so that a group can reach past the outermost frame.
+enum { FIRST_CHECK = TRAIL_GROUP, NO_JOIN = FIRST_CHECK - 1 };
 
 void trail_reset(struct trail *trail, unsigned depth, struct reach *reach) {
     trail->reach = reach;
@@ -14,22 +13,33 @@ void trail_reset(struct trail *trail, unsigned depth, struct reach *reach) {
     for (unsigned i = 0; i < depth; i++) trail->depth_factor *= STACK_HASH_FACTOR;
     for (size_t i = 0; i < FIRST_CHECK; i++) trail->checks[i].slot = &trail->checks[i].value;
     trail->frames[0].check = FIRST_CHECK;
-    trail->last = &trail->checks[NO_JOIN];
+    trail->last = NO_JOIN;
     trail->step_limit = &trail->steps[depth + TRAIL_SLACK];
-    trail->check_limit = &trail->checks[(size_t)TRAIL_CHECKS_PER_STEP * (depth + TRAIL_SLACK)];
+    trail->check_limit = (size_t)TRAIL_CHECKS_PER_STEP * (depth + TRAIL_SLACK) + FIRST_CHECK;
 }
 
-ALWAYS_INLINE uint16_t *place_of(struct trail *trail, uintptr_t sp) {
-    return &trail->places[sp / 16 % TRAIL_PLACES];
+// The innermost check, from this one outwards, that does not lie below the slot. It may be NO_JOIN.
+// A walk passes a few at each step, and counting them is cheaper than a branch for each.
+ALWAYS_INLINE const struct trail_check *pass_checks(const struct trail *trail,
+                                                    const struct trail_check *check, const uintptr_t *slot) {
+    enum { AT_ONCE = 4 };
+    do {
+        size_t below = 0;
+#pragma GCC unroll 4
+        for (ptrdiff_t i = 0; i > -AT_ONCE; i--) below += check[i].slot < slot;
+        check -= below;
+        if (UNLIKELY(check <= &trail->checks[NO_JOIN])) return &trail->checks[NO_JOIN];
+    } while (UNLIKELY(check->slot < slot));
+    return check;
 }
 
 // Compares the checks below `check`, down to `last` or a few further. Returns one that fails, or NULL.
 // Going outwards and stopping at once, it reads no word that a walk would not read.
 ALWAYS_INLINE const struct trail_check *find_change(const struct trail_check *check,
                                                     const struct trail_check *last) {
-    for (; check > last; check -= GROUP) {
-#pragma GCC unroll 4
-        for (ptrdiff_t i = -1; i >= -GROUP; i--)
+    for (; check > last; check -= TRAIL_GROUP) {
+#pragma GCC unroll 8
+        for (ptrdiff_t i = -1; i >= -TRAIL_GROUP; i--)
             if (UNLIKELY(*check[i].slot != check[i].value)) return &check[i];
     }
     return NULL;
@@ -80,82 +90,80 @@ ALWAYS_INLINE uintptr_t add_bp_checks(struct trail_check **last, const struct tr
     return rule_kind(rule) == RULE_FIXED ? needed_bp : *step->bp;
 }
 
-// From the hash of all `count` frames to that of the stack, which has only the innermost.
-ALWAYS_INLINE uint64_t finish_hash(const struct trail *trail, uint64_t hash, size_t count) {
-    bool truncated = count > trail->depth;
-    if (truncated) hash -= trail->frames[count - trail->depth].hash * trail->depth_factor;
-    return stack_hash_finish(hash, trail->allocator, truncated);
-}
-
-// Puts the steps before `step` on top of a check, outermost first, and returns the stack's hash.
-static NOINLINE uint64_t add_steps(struct trail *trail, struct trail_check *check,
-                                   const struct trail_step *step) {
-    size_t count = check->frames;
+// Puts the steps before `step` on top of a check, outermost first. Returns the stack's hash, or 0 if the
+// trail does not reach far enough out.
+ALWAYS_INLINE uint64_t add_steps(struct trail *trail, size_t index, const struct trail_step *step) {
+    struct trail_check *check = &trail->checks[index];
+    size_t count = trail->joins[index].frames;
+    uintptr_t needed_bp = trail->joins[index].bp;
     uint64_t hash = trail->frames[count].hash;
-    uintptr_t needed_bp = check->bp;
     trail->linked_count = MIN(trail->linked_count, count);
     while (step-- != trail->steps) {
-        if (UNLIKELY(needed_bp || rule_kind(step->rule) != RULE_FIXED) && check != &trail->checks[NO_JOIN])
+        if (UNLIKELY(needed_bp || rule_kind(step->rule) != RULE_FIXED) && index != NO_JOIN)
             needed_bp = add_bp_checks(&check, step, needed_bp);
         check = add_check(check, step->sp - sizeof(uintptr_t), step->pc);
-        uint16_t index = (uint16_t)(check - trail->checks);
-        *place_of(trail, step->sp) = index;
+        index = (size_t)(check - trail->checks);
         uint32_t site = rule_site(step->rule);
         if (LIKELY(site)) {
             hash = stack_hash_add(hash, site);
-            trail->frames[++count] = (struct trail_frame){hash, site, index};
+            trail->frames[++count] = (struct trail_frame){hash, site, (uint32_t)index};
         }
-        check->bp = needed_bp;
-        check->frames = count;
+        trail->joins[index] = (struct trail_join){needed_bp, count};
     }
-    trail->last = check;
-    return LIKELY(trail->complete || count > trail->depth) ? finish_hash(trail, hash, count) : 0;
+    trail->last = index;
+    // The stack has only the innermost frames.
+    bool truncated = count > trail->depth;
+    if (truncated) hash -= trail->frames[count - trail->depth].hash * trail->depth_factor;
+    return LIKELY(trail->complete || truncated) ? stack_hash_finish(hash, trail->allocator, truncated) : 0;
 }
 
-// Returns NULL if the stack goes on as the trail does from this check, for as many frames as are wanted.
-// Otherwise only checks below the result are worth trying.
-ALWAYS_INLINE const struct trail_check *try_join(const struct trail *trail, const struct trail_check *check,
-                                                 const struct trail_step *step) {
-    if (UNLIKELY(check->bp) && check->bp != *step->bp) return check;
-    size_t count = check->frames + (size_t)(step - trail->steps) - trail->hidden_steps;
-    // The look-up that follows is the likeliest to miss the cache. The rest of the work can hide that.
-    table_prefetch(finish_hash(
-        trail, trail->walked_hash + trail->frames[check->frames].hash * trail->walked_factor, count));
-    // One more than the depth shows that the stack is truncated.
-    if (count > trail->depth)
-        return find_change(check,
-                           &trail->checks[trail->frames[MIN(count - trail->depth, check->frames)].check]);
-    return LIKELY(trail->complete) ? find_change(check, &trail->checks[FIRST_CHECK]) : trail->checks;
+struct attempt {
+    uint64_t hash;                  // 0 if the stack does not go on as the trail does
+    const struct trail_check *next; // the innermost check that is then worth trying
+};
+
+// The steps are added first, so that the comparing can hide the cache miss of the look-up that follows.
+static NOINLINE struct attempt try_join(struct trail *trail, const struct trail_check *check,
+                                        const struct trail_step *step) {
+    size_t index = (size_t)(check - trail->checks);
+    uintptr_t bp = trail->joins[index].bp;
+    if (UNLIKELY(bp) && bp != *step->bp) return (struct attempt){0, check - 1};
+    uint64_t hash = add_steps(trail, index, step);
+    if (UNLIKELY(!hash)) return (struct attempt){0, &trail->checks[NO_JOIN]};
+    table_prefetch(table_index, hash);
+    // One more frame than the depth shows that the stack is truncated.
+    size_t count = trail->joins[trail->last].frames;
+    const struct trail_check *change =
+        find_change(check, &trail->checks[trail->frames[count - MIN(count, trail->depth)].check]);
+    return UNLIKELY(change) ? (struct attempt){0, change - 1} : (struct attempt){hash, NULL};
+}
+
+static NOINLINE uint64_t start_afresh(struct trail *trail, const struct trail_step *step) {
+    trail->complete = rule_kind(step[-1].rule) == RULE_LAST;
+    return add_steps(trail, NO_JOIN, step);
 }
 
 uint64_t trail_follow(struct trail *trail, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
                       uintptr_t bp) {
-    // A trail that has grown long is started afresh.
-    const struct trail_check *join_limit =
-        LIKELY(trail->last < trail->check_limit) ? trail->last + 1 : trail->checks;
+    // A trail that has grown long is not joined.
+    const struct trail_check *check =
+        &trail->checks[LIKELY(trail->last < trail->check_limit) ? trail->last : NO_JOIN];
     struct trail_step *step = trail->steps;
     const uintptr_t *bp_slot = &trail->origin_bp;
     trail->origin_bp = bp;
     trail->allocator = allocator;
-    trail->hidden_steps = 0;
-    trail->walked_hash = 0;
-    trail->walked_factor = 1;
     trail->readable_end = range_contains(trail->reach->stack, sp) ? trail->reach->stack.end : sp;
     if (UNLIKELY(sp % sizeof sp)) return 0;
     for (;;) {
         step->bp = bp_slot;
-        struct trail_check *check = &trail->checks[*place_of(trail, sp)];
-        if ((((uintptr_t)(check->slot + 1) ^ sp) | (check->value ^ pc) | (check >= join_limit)) == 0) {
-            join_limit = try_join(trail, check, step);
-            if (LIKELY(!join_limit)) return add_steps(trail, check, step);
+        check = pass_checks(trail, check, (const uintptr_t *)sp - 1);
+        if ((((uintptr_t)(check->slot + 1) ^ sp) | (check->value ^ pc)) == 0) {
+            struct attempt attempt = try_join(trail, check, step);
+            if (LIKELY(attempt.hash)) return attempt.hash;
+            check = attempt.next;
         }
         struct rule rule = sites_find(sites_rules, pc);
-        if (UNLIKELY(!rule_site(rule))) {
-            if (rule_kind(rule) == RULE_UNKNOWN) rule = learn(pc);
-            trail->hidden_steps += !rule_site(rule);
-        }
-        trail->walked_factor *= STACK_HASH_FACTOR;
-        trail->walked_hash += trail->walked_factor * rule_site(rule);
+        if (UNLIKELY(rule_kind(rule) == RULE_UNKNOWN)) rule = learn(pc);
         step->pc = pc;
         step->sp = sp;
         step->rule = rule;
@@ -178,14 +186,13 @@ uint64_t trail_follow(struct trail *trail, enum leaks_allocator allocator, uintp
         pc = ((const uintptr_t *)cfa)[-1];
         sp = cfa;
     }
-    trail->complete = rule_kind(step[-1].rule) == RULE_LAST;
-    return add_steps(trail, &trail->checks[NO_JOIN], step);
+    return start_afresh(trail, step);
 }
 
 stack_id trail_store(struct trail *trail, uint64_t hash) {
     if (trail->generation != frames_generation()) trail->linked_count = 0;
     trail->generation = frames_generation();
-    size_t count = trail->last->frames, linked = trail->linked_count;
+    size_t count = trail->joins[trail->last].frames, linked = trail->linked_count;
     if (linked < count) {
         frame_link link;
         uint32_t *sites = frames_append(trail->links[linked], count - linked, &link);

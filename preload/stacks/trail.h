@@ -13,15 +13,18 @@ enum {
     TRAIL_SLACK = 32,
     TRAIL_STEPS = LEAKS_DEPTH_MAX + TRAIL_SLACK,
     TRAIL_CHECKS_PER_STEP = 3,
-    TRAIL_CHECKS = 2 * TRAIL_CHECKS_PER_STEP * TRAIL_STEPS + 8,
-    TRAIL_PLACES = 1024,
+    TRAIL_GROUP = 8, // checks are compared so many at a time
+    TRAIL_CHECKS = 2 * TRAIL_CHECKS_PER_STEP * TRAIL_STEPS + 2 * TRAIL_GROUP,
 };
 
 // A word that the walk read: a return address, or a saved register that it depended on.
 struct trail_check {
     const uintptr_t *slot;
     uintptr_t value;
-    // Of the frame that a return address leads to:
+};
+
+// Of the frame that a checked return address leads to. Kept apart, since few are read.
+struct trail_join {
     uintptr_t bp;  // 0 if the rest of the stack does not depend on it
     size_t frames; // its index in `frames`, or that of its nearest caller that is not left out
 };
@@ -44,9 +47,9 @@ struct trail {
     uint64_t depth_factor; // STACK_HASH_FACTOR to the power of the depth
     struct reach *reach;
     const struct trail_step *step_limit;
-    const struct trail_check *check_limit;
+    size_t check_limit;
 
-    const struct trail_check *last;
+    size_t last;         // the innermost check
     size_t linked_count; // how many frames have a link
     uint32_t generation; // of those links
     bool complete;       // it starts at the outermost frame
@@ -55,13 +58,11 @@ struct trail {
     enum leaks_allocator allocator;
     uintptr_t origin_bp;
     uintptr_t readable_end;
-    size_t hidden_steps;
-    uint64_t walked_hash, walked_factor; // the hash of the steps so far, and the factor of their callers
 
-    uint16_t places[TRAIL_PLACES]; // by stack pointer, the check that was last made there; only a hint
     struct trail_step steps[TRAIL_STEPS];
-    struct trail_check checks[TRAIL_CHECKS]; // outermost first
-    struct trail_frame frames[TRAIL_CHECKS]; // likewise, from index 1
+    struct trail_check checks[TRAIL_CHECKS]; // outermost first, so their slots descend
+    struct trail_join joins[TRAIL_CHECKS];   // of each check
+    struct trail_frame frames[TRAIL_CHECKS]; // outermost first, from index 1
     frame_link links[TRAIL_CHECKS];          // of each frame
 };
 
