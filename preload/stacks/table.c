@@ -11,16 +11,16 @@ enum {
     FIRST_SLOT_BITS = 8,
     FIRST_ID = STACK_UNKNOWN + 1,
     ID_LIMIT = 1 << STACK_ID_BITS,
-    BYTES_PER_STACK = sizeof(struct stack_record) + sizeof(uint64_t) + 2 * sizeof(uint32_t),
+    BYTES_PER_STACK = sizeof(struct stack_record) + sizeof(uint64_t) + 2 * sizeof(stack_id),
     // Between two prunings the table may grow by this much, and by as much as it kept, and by a byte or two
     // for each block. So pruning costs a constant for each new stack.
     GROWTH_BYTES = 1 << 19,
     GROWTH_BYTES_PER_BLOCK = 2,
 };
 
-static _Atomic uint32_t no_slots[1];
-static const struct stack_index no_index = {.slots = no_slots};
-// Readers may hold on to any of these. Each has twice the slots of the one before, and ids for half of them.
+static _Alignas(TABLE_GROUP) uint8_t no_tags[TABLE_GROUP];
+static const struct stack_index no_index = {.tags = no_tags};
+// Readers may hold on to any of these. Each has twice the slots of the one before.
 static struct stack_index indices[STACK_ID_BITS + 2 - FIRST_SLOT_BITS];
 static const struct stack_index *current = &no_index;
 const struct stack_index *_Atomic table_index = &no_index;
@@ -31,24 +31,47 @@ static stack_id first_free;
 static size_t stack_count;
 static size_t pruning_bytes = GROWTH_BYTES, pruning_count = ID_LIMIT / 2;
 
+// The newest stack's id is written only when the table is next needed, by when its slot is in the cache.
+static struct {
+    _Atomic stack_id *slot;
+    stack_id id;
+} unwritten;
+
 // While a pruning is under way: a byte for each id that there was at its start. It does not move meanwhile.
 static VECTOR(_Atomic bool) kept;
 // In a forked child the thread that was pruning is gone, and another must start again.
 static long pruning_pid;
 
 static size_t slot_count(const struct stack_index *index) {
-    return (size_t)index->mask + 1;
+    return index->ids ? (size_t)index->mask + TABLE_GROUP : 0;
+}
+
+static size_t id_count(size_t slots) {
+    return MIN(slots - slots / 4, (size_t)ID_LIMIT);
+}
+
+static size_t slot_bytes(size_t slots) {
+    return slots * (sizeof(uint8_t) + sizeof(stack_id));
 }
 
 static size_t index_bytes(size_t slots) {
-    return slots * sizeof(uint32_t) + slots / 2 * sizeof(uint64_t);
+    return slot_bytes(slots) + id_count(slots) * sizeof(uint64_t);
+}
+
+static void write_newest(void) {
+    if (unwritten.slot) atomic_store_explicit(unwritten.slot, unwritten.id, memory_order_release);
+    unwritten.slot = NULL;
 }
 
 static void insert(const struct stack_index *index, stack_id id, uint64_t hash) {
+    write_newest();
     atomic_store_explicit(&index->hashes[id], hash, memory_order_relaxed);
-    uint64_t at = hash >> index->shift;
-    while (atomic_load_explicit(&index->slots[at & index->mask], memory_order_relaxed)) at++;
-    atomic_store_explicit(&index->slots[at & index->mask], table_tag(hash) | id, memory_order_release);
+    size_t group = table_first_group(index, hash);
+    while (index->tags[group + TABLE_GROUP - 1]) group = (group + TABLE_GROUP) & index->mask;
+    size_t slot = group + (unsigned)__builtin_ctz(table_match(index, group, 0));
+    __atomic_store_n(&index->tags[slot], table_tag(hash), __ATOMIC_RELAXED);
+    unwritten.slot = &index->ids[slot];
+    unwritten.id = id;
 }
 
 static uint64_t hash_of(stack_id id) {
@@ -58,10 +81,10 @@ static uint64_t hash_of(stack_id id) {
 static void insert_all(const struct stack_index *index) {
     enum { AHEAD = 16 };
     for (stack_id id = FIRST_ID; id < records.count; id++) {
-        if (id + AHEAD < records.count)
-            __builtin_prefetch((void *)&index->slots[hash_of(id + AHEAD) >> index->shift]);
+        if (id + AHEAD < records.count) table_prefetch(index, hash_of(id + AHEAD));
         if (hash_of(id)) insert(index, id, hash_of(id));
     }
+    write_newest();
 }
 
 static bool grow_index(void) {
@@ -69,15 +92,16 @@ static bool grow_index(void) {
     size_t step = old == &no_index ? 0 : (size_t)(old - indices) + 1;
     if (step == COUNT_OF(indices)) return false;
     size_t bits = FIRST_SLOT_BITS + step, slots = (size_t)1 << bits;
-    _Atomic uint32_t *memory = store_take(index_bytes(slots));
+    uint8_t *memory = store_take(index_bytes(slots));
     if (!memory) return false;
-    indices[step] = (struct stack_index){(unsigned)(64 - bits), (uint32_t)(slots - 1), memory,
-                                         (_Atomic uint64_t *)(memory + slots)};
-    store_populate((void *)memory, slots * sizeof *memory);
+    indices[step] = (struct stack_index){(unsigned)(64 - bits), (uint32_t)(slots - TABLE_GROUP), memory,
+                                         (_Atomic stack_id *)(memory + slots),
+                                         (_Atomic uint64_t *)(memory + slot_bytes(slots))};
+    store_populate(memory, slot_bytes(slots));
     insert_all(&indices[step]);
     current = &indices[step];
     if (!kept.count) table_index = current;
-    store_retire((void *)old->slots, index_bytes(slot_count(old)));
+    store_retire(old->tags, index_bytes(slot_count(old)));
     return true;
 }
 
@@ -89,7 +113,7 @@ static stack_id take_id(void) {
     }
     if (!STORE_RESERVE(&records, records.count + FIRST_ID + 1)) return 0;
     if (!records.count) records.count = FIRST_ID;
-    if (records.count >= slot_count(current) / 2 && !grow_index()) return 0;
+    if (records.count >= id_count(slot_count(current)) && !grow_index()) return 0;
     return (stack_id)records.count++;
 }
 
@@ -110,6 +134,7 @@ stack_id table_add(uint64_t hash, struct stack_record record) {
 }
 
 stack_id table_claim(uint64_t hash) {
+    write_newest();
     stack_id id = table_find(current, hash);
     stack_keep(id);
     return id;
@@ -150,7 +175,7 @@ static void drop_unkept(void) {
     for (stack_id id = FIRST_ID; id < records.count; id++)
         if (hash_of(id)) records.items[id].link = frames_moved(records.items[id].link);
     frames_end_pruning();
-    memset((void *)current->slots, 0, slot_count(current) * sizeof *current->slots);
+    memset(current->tags, 0, slot_count(current));
     insert_all(current);
 }
 

@@ -6,6 +6,7 @@
 #include "stacks/frames.h"
 #include "stacks/stacks.h"
 
+#include <emmintrin.h>
 #include <stdatomic.h>
 
 // The hash is a polynomial, so that the outer sites of a deep stack can be subtracted from it.
@@ -27,35 +28,50 @@ struct stack_record {
     bool truncated;
 };
 
-// Open addressing. A slot has an id, and above it some bits of the hash.
+// Open addressing, in groups of slots that fill from their start. A slot has an id and, kept apart, a tag:
+// a byte of the hash, or 0 if it is empty. The tags are small enough to stay in the processor's cache, and
+// nearly always suffice to show that a stack is new.
+enum { TABLE_GROUP = sizeof(__m128i) };
 struct stack_index {
-    unsigned shift; // takes a hash to its first slot
-    uint32_t mask;
-    _Atomic uint32_t *slots;
+    unsigned shift; // takes a hash to a slot of its first group
+    uint32_t mask;  // takes any slot to the start of its group
+    uint8_t *tags;
+    _Atomic stack_id *ids;
     _Atomic uint64_t *hashes; // by id; 0 if it is free
 };
 // An empty one while a pruning is under way, so that each look-up takes the lock and is noticed.
 extern HIDDEN const struct stack_index *_Atomic table_index;
 
-ALWAYS_INLINE uint32_t table_tag(uint64_t hash) {
-    return (uint32_t)hash >> STACK_ID_BITS << STACK_ID_BITS;
+ALWAYS_INLINE uint8_t table_tag(uint64_t hash) {
+    uint8_t tag = (uint8_t)(hash >> 32);
+    return tag ? tag : 1;
+}
+
+ALWAYS_INLINE size_t table_first_group(const struct stack_index *index, uint64_t hash) {
+    return hash >> index->shift & index->mask;
+}
+
+// A bit for each slot of the group that has the tag.
+ALWAYS_INLINE unsigned table_match(const struct stack_index *index, size_t group, uint8_t tag) {
+    __m128i tags = _mm_load_si128((const __m128i *)&index->tags[group]);
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(tags, _mm_set1_epi8((char)tag)));
 }
 
 // 0 if it is not there. Needs no lock, but may then miss a stack that is.
 ALWAYS_INLINE stack_id table_find(const struct stack_index *index, uint64_t hash) {
-    for (uint64_t at = hash >> index->shift;; at++) {
-        uint32_t slot = atomic_load_explicit(&index->slots[at & index->mask], memory_order_acquire);
-        stack_id id = slot ^ table_tag(hash);
-        if (!slot) return 0;
-        if (LIKELY(id >> STACK_ID_BITS == 0 &&
-                   atomic_load_explicit(&index->hashes[id], memory_order_relaxed) == hash))
-            return id;
+    for (size_t group = table_first_group(index, hash);; group = (group + TABLE_GROUP) & index->mask) {
+        for (unsigned slots = table_match(index, group, table_tag(hash)); slots; slots &= slots - 1) {
+            stack_id id = atomic_load_explicit(&index->ids[group + (unsigned)__builtin_ctz(slots)],
+                                               memory_order_acquire);
+            if (LIKELY(atomic_load_explicit(&index->hashes[id], memory_order_relaxed) == hash)) return id;
+        }
+        if (LIKELY(!index->tags[group + TABLE_GROUP - 1])) return 0;
     }
 }
 
-ALWAYS_INLINE void table_prefetch(uint64_t hash) {
-    const struct stack_index *index = atomic_load_explicit(&table_index, memory_order_acquire);
-    __builtin_prefetch((void *)&index->slots[hash >> index->shift & index->mask]);
+ALWAYS_INLINE void table_prefetch(const struct stack_index *index, uint64_t hash) {
+    __builtin_prefetch(&index->tags[table_first_group(index, hash)]);
+    __builtin_prefetch((void *)&index->ids[table_first_group(index, hash)]);
 }
 
 // Set when the table has grown enough.
