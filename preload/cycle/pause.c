@@ -5,6 +5,7 @@
 #include "os/lock.h"
 #include "os/syscall.h"
 #include "reclaim/sites.h"
+#include "stacks/stacks.h"
 
 #include <errno.h>
 
@@ -55,6 +56,7 @@ static void run_stopped(void *argument) {
     uint64_t began = clock_now();
     struct world world;
     long error = world_stop(&world, &stop->self);
+    stacks_settle();
     stop->work(&world, error, stop->argument);
     world_resume(&world);
     uint64_t length = clock_now() - began;

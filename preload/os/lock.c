@@ -10,7 +10,7 @@
 
 enum { SPINS = 100 };
 
-static THREAD_LOCAL volatile uint32_t locks_held;
+THREAD_LOCAL volatile uint32_t locks_held;
 static THREAD_LOCAL volatile uint64_t deferred_signals;
 
 void futex_wait(_Atomic uint32_t *word, uint32_t value, uint64_t timeout_ns) {
@@ -61,10 +61,6 @@ bool lock_try(struct lock *lock) {
 void lock_release(struct lock *lock) {
     if (atomic_exchange(&lock->state, 0) == 2) futex_wake(&lock->state, 1);
     count_release();
-}
-
-bool lock_any_held(void) {
-    return locks_held != 0;
 }
 
 void lock_defer_signal(int signal, siginfo_t *info, ucontext_t *context) {

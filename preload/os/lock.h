@@ -4,6 +4,8 @@
 // library, and put its signal off until the last lock is released.
 #pragma once
 
+#include "os/compiler.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -17,7 +19,10 @@ void lock_acquire(struct lock *lock);
 bool lock_try(struct lock *lock);
 void lock_release(struct lock *lock);
 
-bool lock_any_held(void);
+extern HIDDEN THREAD_LOCAL volatile uint32_t locks_held;
+ALWAYS_INLINE bool lock_any_held(void) {
+    return locks_held != 0;
+}
 // For a signal handler, which then returns: the signal is delivered again after the last release.
 void lock_defer_signal(int signal, siginfo_t *info, ucontext_t *context);
 

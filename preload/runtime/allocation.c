@@ -2,7 +2,6 @@
 
 #include "base/options.h"
 #include "cycle/collector.h"
-
 #include "heap/notes.h"
 #include "heap/quarantine.h"
 #include "heap/tally.h"
@@ -73,6 +72,18 @@ void *allocate_after_refill(size_t size, stack_id site) {
     return allocate_or_fail(thread_current, &(struct heap_request){size, GRANULE, site, false});
 }
 
+void *allocate_pending(struct thread *thread, size_t size) {
+    void *pointer = allocate_at(thread, size, STACK_PENDING);
+    stack_defer(thread->stacks, pointer);
+    return pointer;
+}
+
+ALWAYS_INLINE stack_id capture_now(struct thread *thread, enum leaks_allocator allocator, uintptr_t pc,
+                                   uintptr_t sp, uintptr_t bp) {
+    stack_id site = stack_capture(thread->stacks, allocator, pc, sp, bp);
+    return UNLIKELY(site == STACK_PENDING) ? stack_resolve(thread->stacks) : site;
+}
+
 static void count_misuse(stack_id site, enum leaks_misuse_kind kind) {
     tally_open(site)->misuses[kind]++;
     tally_close();
@@ -111,7 +122,7 @@ void *allocate_slowly(size_t size, size_t alignment, enum leaks_allocator alloca
     if (UNLIKELY(!thread)) return fail();
     if (allocator == LEAKS_BY_MALLOC && !process.malloc_called) process.malloc_called = true;
     allocation_choose_paths(thread);
-    stack_id site = stack_capture(thread->stacks, allocator, pc, sp, bp);
+    stack_id site = capture_now(thread, allocator, pc, sp, bp);
     struct heap_request request = prepare(thread, size, alignment, site);
     return note_new_block(thread, allocate_or_fail(thread, &request), site);
 }
@@ -128,7 +139,7 @@ static NOINLINE void report_bad_pointer(const void *pointer, enum leaks_allocato
         block_find(address, &block)
             ? block.start == address
             : heap_contains(address) && span_find(address, &span) == CLASS_NONE && address % GRANULE == 0;
-    count_misuse(stack_capture(thread->stacks, allocator, pc, sp, bp),
+    count_misuse(capture_now(thread, allocator, pc, sp, bp),
                  was_a_block ? LEAKS_DOUBLE_FREE : LEAKS_INVALID_FREE);
 }
 
@@ -180,7 +191,7 @@ static NOINLINE void *reallocate_slowly(void *pointer, size_t size, enum leaks_a
         return fail();
     }
     if (UNLIKELY(!thread)) return fail();
-    stack_id site = stack_capture(thread->stacks, allocator, pc, sp, bp);
+    stack_id site = capture_now(thread, allocator, pc, sp, bp);
     struct heap_request request = prepare(thread, size, GRANULE, site);
     uint32_t word = block_word(&block);
     size_t old_size = block_size(&block, word);
@@ -202,7 +213,7 @@ void *reallocate(void *pointer, size_t size, enum leaks_allocator allocator, uin
     uint32_t word = find_plain_block(pointer, &block);
     if (UNLIKELY(!word || !thread || !allocating_thread || size >= WIDE_LIMIT))
         return reallocate_slowly(pointer, size, allocator, pc, sp, bp);
-    stack_id site = stack_capture(thread->stacks, allocator, pc, sp, bp);
+    stack_id site = capture_now(thread, allocator, pc, sp, bp);
     size_t old_size = slot_block_size(&size_classes[block.class_id], block.word, word);
     if (heap_resize_slot(&block, old_size, size, site)) return pointer;
     void *moved = allocate_at(thread, size, site);

@@ -12,6 +12,7 @@ extern HIDDEN THREAD_LOCAL struct thread *allocating_thread, *freeing_thread;
 void *allocate_slowly(size_t size, size_t alignment, enum leaks_allocator allocator, uintptr_t pc,
                       uintptr_t sp, uintptr_t bp);
 void *allocate_after_refill(size_t size, stack_id site);
+void *allocate_pending(struct thread *thread, size_t size);
 void *reallocate(void *pointer, size_t size, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
                  uintptr_t bp);
 void deallocate_slowly(void *pointer, uintptr_t pc, uintptr_t sp, uintptr_t bp);
@@ -27,8 +28,8 @@ ALWAYS_INLINE void *allocate(size_t size, enum leaks_allocator allocator, struct
     struct thread *thread = allocating_thread;
     if (UNLIKELY(!thread || size >= WIDE_LIMIT))
         return allocate_slowly(size, GRANULE, allocator, origin.pc, origin.sp, origin.bp);
-    return allocate_at(thread, size,
-                       stack_capture(thread->stacks, allocator, origin.pc, origin.sp, origin.bp));
+    stack_id site = stack_capture(thread->stacks, allocator, origin.pc, origin.sp, origin.bp);
+    return UNLIKELY(site == STACK_PENDING) ? allocate_pending(thread, size) : allocate_at(thread, size, site);
 }
 
 // Finds an allocated small block that nothing special applies to. Returns its side word, or 0.

@@ -5,6 +5,7 @@
 #include "cycle/collector.h"
 #include "cycle/pruning.h"
 #include "heap/density.h"
+#include "heap/pending.h"
 #include "runtime/channel.h"
 #include "runtime/children.h"
 #include "runtime/dispositions.h"
@@ -48,6 +49,7 @@ void runtime_start(void) {
         read_options();
         stacks_configure((unsigned)options.depth, options.verify_stacks);
         stacks_on_growth(pruning_run);
+        stacks_allow_pending(pending_settle);
         if (!process.own_malloc) linkage_redirect_libc();
         thread_adopt();
         children_start();

@@ -2,6 +2,7 @@
 // and the plain walk (walk.h).
 #include "stacks/stacks.h"
 
+#include "os/lock.h"
 #include "stacks/guard.h"
 #include "stacks/image.h"
 #include "stacks/recall.h"
@@ -10,14 +11,18 @@
 #include "stacks/trail.h"
 #include "stacks/verify.h"
 
+#include <sys/single_threaded.h>
+
 enum {
     DEFAULT_DEPTH = 64,
     // A thread touches the memory of a shortcut only once it has shown that it needs it.
     CAPTURES_BEFORE_RECALL = 256,
     MISSES_BEFORE_TRAIL = 32,
     // From then on, one in so many misses is added to the recall: a frequent stack soon, a rare one hardly
-    // ever.
+    // ever. A thread that keeps missing has few frequent ones, and tries less often.
     ADMISSION_INTERVAL = 128,
+    LATE_ADMISSION_INTERVAL = 512,
+    EARLY_MISSES = 1 << 16,
 };
 
 struct shortcuts {
@@ -32,11 +37,14 @@ struct stack_cache {
     // shortcuts alone.
     volatile uintptr_t busy_sp;
     struct shortcuts *shortcuts;
+    // Who waits for the id of the stack that is in the trail, or NULL.
+    void *volatile pending_owner;
+    uint64_t pending_hash;
+    uint64_t misses; // of the recall; before there is one, captures
     // The hashes of the last stacks that were looked up, outside and inside such a handler. A pruning keeps
     // them.
     _Atomic uint64_t latest, latest_nested;
-    uint64_t misses; // of the recall; before there is one, captures
-    uint64_t epoch;  // that the shortcuts are good for, or 0
+    uint64_t epoch; // that the shortcuts are good for, or 0
     struct stack_cache *next;
     struct reach reach;
 };
@@ -45,6 +53,7 @@ static unsigned depth = DEFAULT_DEPTH;
 static bool verifying;
 static struct range loader;
 static void (*pruner)(void);
+static void (*settler)(void *owner, struct stack_cache *cache);
 
 // Under the lock.
 static struct stack_cache *caches;
@@ -137,16 +146,40 @@ static NOINLINE stack_id capture_plainly(struct stack_cache *cache, enum leaks_a
 }
 
 static NOINLINE stack_id store_trail(struct trail *trail, uint64_t hash) {
-    if (!guard_enter()) return STACK_UNKNOWN;
+    bool entered = guard_begin_reading();
     stack_id id = table_claim(hash);
     if (!id) id = trail_store(trail, hash);
-    guard_leave();
+    guard_end_reading(entered);
     return id;
 }
 
+ALWAYS_INLINE stack_id look_up_trail(struct stack_cache *cache, uint64_t hash) {
+    // Either a pruning sees this hash, or the look-up sees the pruning.
+    if (cache_count > 1)
+        atomic_store(&cache->latest, hash);
+    else
+        atomic_store_explicit(&cache->latest, hash, memory_order_relaxed);
+    stack_id id = table_find(table_index, hash);
+    return LIKELY(id) ? id : store_trail(&cache->shortcuts->trail, hash);
+}
+
+// Before the trail changes.
+ALWAYS_INLINE void settle(struct stack_cache *cache) {
+    void *owner = cache->pending_owner;
+    if (!owner) return;
+    settler(owner, cache);
+    cache->pending_owner = NULL;
+}
+
 static NOINLINE void reset_shortcuts(struct stack_cache *cache) {
+    settle(cache);
     recall_clear(&cache->shortcuts->recall);
     if (cache->misses >= MISSES_BEFORE_TRAIL) trail_reset(&cache->shortcuts->trail, depth, &cache->reach);
+}
+
+ALWAYS_INLINE bool is_admitted(uint64_t miss) {
+    if (miss >= EARLY_MISSES) return miss % LATE_ADMISSION_INTERVAL == 0;
+    return miss <= MISSES_BEFORE_TRAIL || miss % ADMISSION_INTERVAL == 0;
 }
 
 ALWAYS_INLINE stack_id capture_by_trail(struct stack_cache *cache, enum leaks_allocator allocator,
@@ -154,19 +187,17 @@ ALWAYS_INLINE stack_id capture_by_trail(struct stack_cache *cache, enum leaks_al
     if (UNLIKELY(may_precede_loading(allocator, pc)))
         return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
     struct trail *trail = &cache->shortcuts->trail;
-    if (UNLIKELY(++cache->misses <= MISSES_BEFORE_TRAIL || cache->misses % ADMISSION_INTERVAL == 0)) {
+    if (UNLIKELY(is_admitted(++cache->misses))) {
         if (cache->misses == MISSES_BEFORE_TRAIL) reset_shortcuts(cache);
         return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_ADMIT);
     }
+    if (UNLIKELY(lock_any_held())) return STACK_UNKNOWN;
+    settle(cache);
     uint64_t hash = trail_follow(trail, allocator, pc, sp, bp);
     if (UNLIKELY(!hash)) return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
-    // Either a pruning sees this hash, or the look-up sees the pruning.
-    if (cache_count > 1)
-        atomic_store(&cache->latest, hash);
-    else
-        atomic_store_explicit(&cache->latest, hash, memory_order_relaxed);
-    stack_id id = table_find(table_index, hash);
-    return LIKELY(id) ? id : store_trail(trail, hash);
+    if (!settler || !__libc_single_threaded) return look_up_trail(cache, hash);
+    cache->pending_hash = hash;
+    return STACK_PENDING;
 }
 
 ALWAYS_INLINE void set_busy(struct stack_cache *cache, uintptr_t sp) {
@@ -180,6 +211,27 @@ ALWAYS_INLINE stack_id finish(struct stack_cache *cache, stack_id id) {
     return id;
 }
 
+void stacks_allow_pending(void (*settle_owner)(void *owner, struct stack_cache *cache)) {
+    settler = settle_owner;
+}
+
+void stack_defer(struct stack_cache *cache, void *owner) {
+    cache->pending_owner = owner;
+    set_busy(cache, 0);
+}
+
+stack_id stack_look_up_pending(struct stack_cache *cache) {
+    return look_up_trail(cache, cache->pending_hash);
+}
+
+stack_id stack_resolve(struct stack_cache *cache) {
+    return finish(cache, stack_look_up_pending(cache));
+}
+
+void stacks_settle(void) {
+    for (struct stack_cache *cache = caches; cache; cache = cache->next) settle(cache);
+}
+
 // The cache holds on to the id meanwhile.
 ALWAYS_INLINE stack_id prune_if_wanted(stack_id id) {
     if (UNLIKELY(atomic_load_explicit(&table_wants_pruning, memory_order_relaxed)) && pruner) pruner();
@@ -189,7 +241,8 @@ ALWAYS_INLINE stack_id prune_if_wanted(stack_id id) {
 // These pass the pc and the allocator on as a key's word, so that the fast path needs to save no register.
 static NOINLINE stack_id capture_unrecalled(struct stack_cache *cache, uint64_t call, uintptr_t sp,
                                             uintptr_t bp) {
-    return prune_if_wanted(finish(cache, capture_by_trail(cache, (uint8_t)call, call >> 8, sp, bp)));
+    stack_id id = capture_by_trail(cache, (uint8_t)call, call >> 8, sp, bp);
+    return prune_if_wanted(id == STACK_PENDING ? id : finish(cache, id));
 }
 
 static NOINLINE stack_id capture_by_branches(struct stack_cache *cache, uint64_t call, size_t offset,
@@ -239,6 +292,7 @@ static stack_id prepare_and_capture(struct stack_cache *cache, enum leaks_alloca
 static NOINLINE stack_id capture_slowly(struct stack_cache *cache, enum leaks_allocator allocator,
                                         uintptr_t pc, uintptr_t sp, uintptr_t bp) {
     stack_id id = prepare_and_capture(cache, allocator, pc, sp, bp);
+    if (verifying && id == STACK_PENDING) id = stack_resolve(cache);
     if (verifying && id != STACK_UNKNOWN && guard_enter()) {
         verify_stack(id, allocator, depth, (struct stack_origin){pc, sp, bp}, &cache->reach);
         guard_leave();

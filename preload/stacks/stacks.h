@@ -12,7 +12,7 @@
 
 // Never 0. STACK_UNKNOWN has no frames, and stands in when memory or ids run out.
 typedef uint32_t stack_id;
-enum { STACK_ID_BITS = 23, STACK_UNKNOWN = 1 };
+enum { STACK_ID_BITS = 23, STACK_UNKNOWN = 1, STACK_PENDING };
 
 // The registers of a frame that is making a call: all that a walk needs.
 struct stack_origin {
@@ -42,6 +42,24 @@ void stack_cache_adopt(struct stack_cache *cache, uintptr_t low, uintptr_t high)
 // The id is to be stored where a pruning will find it before the thread captures again.
 stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
                        uintptr_t bp);
+
+// ---- Putting a look-up off ----
+// Finding the id of a rare stack means waiting for memory. While the process has one thread, a capture may
+// instead end with a prefetch, and give STACK_PENDING. The look-up is made when the next rare stack comes,
+// and only if the block is still there.
+
+// Allows that. `settle` gets what was passed to stack_defer(), and may call stack_look_up_pending().
+void stacks_allow_pending(void (*settle)(void *owner, struct stack_cache *cache));
+
+// One of these two must end a capture that gave STACK_PENDING. `owner` may be NULL.
+void stack_defer(struct stack_cache *cache, void *owner);
+stack_id stack_resolve(struct stack_cache *cache);
+
+stack_id stack_look_up_pending(struct stack_cache *cache);
+// In a stopped world, before ids are read.
+void stacks_settle(void);
+
+// ---- Other threads and modules ----
 
 // The stack pointer of the outermost frame that can be reached from another, stopped thread's registers.
 // `interrupted` says that pc is not a return address. Reads only [origin.sp, high).

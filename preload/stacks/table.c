@@ -9,7 +9,7 @@
 
 enum {
     FIRST_SLOT_BITS = 8,
-    FIRST_ID = STACK_UNKNOWN + 1,
+    FIRST_ID = STACK_PENDING + 1,
     ID_LIMIT = 1 << STACK_ID_BITS,
     BYTES_PER_STACK = sizeof(struct stack_record) + sizeof(uint64_t) + 2 * sizeof(stack_id),
     // Between two prunings the table may grow by this much, and by as much as it kept, and by a byte or two
@@ -30,12 +30,6 @@ static VECTOR(struct stack_record) records; // by id; the link of a free one is 
 static stack_id first_free;
 static size_t stack_count;
 static size_t pruning_bytes = GROWTH_BYTES, pruning_count = ID_LIMIT / 2;
-
-// The newest stack's id is written only when the table is next needed, by when its slot is in the cache.
-static struct {
-    _Atomic stack_id *slot;
-    stack_id id;
-} unwritten;
 
 // While a pruning is under way: a byte for each id that there was at its start. It does not move meanwhile.
 static VECTOR(_Atomic bool) kept;
@@ -58,20 +52,13 @@ static size_t index_bytes(size_t slots) {
     return slot_bytes(slots) + id_count(slots) * sizeof(uint64_t);
 }
 
-static void write_newest(void) {
-    if (unwritten.slot) atomic_store_explicit(unwritten.slot, unwritten.id, memory_order_release);
-    unwritten.slot = NULL;
-}
-
 static void insert(const struct stack_index *index, stack_id id, uint64_t hash) {
-    write_newest();
     atomic_store_explicit(&index->hashes[id], hash, memory_order_relaxed);
     size_t group = table_first_group(index, hash);
     while (index->tags[group + TABLE_GROUP - 1]) group = (group + TABLE_GROUP) & index->mask;
     size_t slot = group + (unsigned)__builtin_ctz(table_match(index, group, 0));
-    __atomic_store_n(&index->tags[slot], table_tag(hash), __ATOMIC_RELAXED);
-    unwritten.slot = &index->ids[slot];
-    unwritten.id = id;
+    atomic_store_explicit(&index->ids[slot], id, memory_order_release);
+    __atomic_store_n(&index->tags[slot], table_tag(hash), __ATOMIC_RELEASE);
 }
 
 static uint64_t hash_of(stack_id id) {
@@ -84,7 +71,6 @@ static void insert_all(const struct stack_index *index) {
         if (id + AHEAD < records.count) table_prefetch(index, hash_of(id + AHEAD));
         if (hash_of(id)) insert(index, id, hash_of(id));
     }
-    write_newest();
 }
 
 static bool grow_index(void) {
@@ -134,7 +120,6 @@ stack_id table_add(uint64_t hash, struct stack_record record) {
 }
 
 stack_id table_claim(uint64_t hash) {
-    write_newest();
     stack_id id = table_find(current, hash);
     stack_keep(id);
     return id;

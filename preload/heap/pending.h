@@ -1,0 +1,7 @@
+// Gives a block whose stack is STACK_PENDING its id. See stacks.h.
+#pragma once
+
+#include "stacks/stacks.h"
+
+// The block may have been freed or resized since, and its slot or its span reused.
+void pending_settle(void *start, struct stack_cache *cache);
