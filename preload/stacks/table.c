@@ -16,6 +16,7 @@ enum {
     // for each block. So pruning costs a constant for each new stack.
     GROWTH_BYTES = 1 << 19,
     GROWTH_BYTES_PER_BLOCK = 2,
+    FEW_DIVISOR = 8,
 };
 
 static _Alignas(TABLE_GROUP) uint8_t no_tags[TABLE_GROUP];
@@ -143,11 +144,22 @@ bool table_begin_pruning(void) {
     return true;
 }
 
+static bool is_kept(stack_id id) {
+    return hash_of(id) && (id >= kept.count || kept.items[id]);
+}
+
+// Dropping takes as long for few stacks as for many.
+static bool is_worth_dropping(void) {
+    size_t kept_count = 0;
+    for (stack_id id = FIRST_ID; id < records.count; id++) kept_count += is_kept(id);
+    return kept_count < stack_count - stack_count / FEW_DIVISOR || stack_count > ID_LIMIT - ID_LIMIT / 4;
+}
+
 static void drop_unkept(void) {
     first_free = 0;
     stack_count = 0;
     for (stack_id id = (stack_id)records.count; id-- > FIRST_ID;) {
-        if (hash_of(id) && (id >= kept.count || kept.items[id])) {
+        if (is_kept(id)) {
             frames_keep(records.items[id].link);
             stack_count++;
         } else {
@@ -165,7 +177,7 @@ static void drop_unkept(void) {
 }
 
 void table_end_pruning(size_t effort) {
-    if (frames_begin_pruning()) drop_unkept();
+    if (is_worth_dropping() && frames_begin_pruning()) drop_unkept();
     kept.count = 0;
     table_index = current;
     // A table that was once large takes long to sweep, however little it holds now.

@@ -11,12 +11,13 @@ def path_of(leak):
     return int("".join("01"[turn == "right"] for turn in turns) or "0", 2)
 
 
-class ManyStacks(harness.TestCase):
+class RareStacks(harness.TestCase):
     def assert_sizes_match_paths(self, event, *options):
-        program = harness.compile_program("host/many_stacks.c")
-        plugin = harness.compile_program("host/many_stacks.c", "-shared", "-fPIC")
+        program = harness.compile_program("host/rare_stacks.c")
+        plugin = harness.compile_program("host/rare_stacks.c", "-shared", "-fPIC")
         result = harness.launch(program, event, plugin, options=options)
-        found = sorted((leak["bytes"], path_of(leak)) for leak in result.report["leaks"])
+        lost = result.report["leaks"] + result.report.get("reclaimed", [])
+        found = sorted((leak["bytes"], path_of(leak)) for leak in lost)
         self.assertEqual(found, [(size, size) for size in LOST_SIZES], result.stderr[-500:])
 
     def test_whatever_follows_an_allocation(self):

@@ -6,6 +6,7 @@
 #include <cmocka.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,8 +78,9 @@ static void a_stack_that_is_in_no_block_yet_survives(void **state) {
     }
 }
 
-static void an_unused_stack_is_dropped(void **state) {
+static void unused_stacks_are_dropped(void **state) {
     (void)state;
+    memset(blocks, 0, sizeof blocks);
     oracle_adopt(true);
     stack_id unused = oracle_capture(LEAKS_BY_PVALLOC);
     oracle_capture(LEAKS_BY_VALLOC);
@@ -115,7 +117,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(used_stacks_survive_while_threads_capture_and_ids_are_reused),
         cmocka_unit_test(a_stack_that_is_in_no_block_yet_survives),
-        cmocka_unit_test(an_unused_stack_is_dropped),
+        cmocka_unit_test(unused_stacks_are_dropped),
         cmocka_unit_test(a_child_that_was_forked_during_a_pruning_prunes_for_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

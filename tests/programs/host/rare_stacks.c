@@ -1,4 +1,4 @@
-// many_stacks EVENT PLUGIN: allocates along many different paths, and loses one block in four. The size of
+// rare_stacks EVENT PLUGIN: allocates along many different paths, and loses one block in four. The size of
 // each is the number of its path, whose bits say left or right, outermost first. EVENT follows some of the
 // allocations at once. PLUGIN is this file, built as a library.
 #include <dlfcn.h>
