@@ -27,6 +27,7 @@ void leak_id_of(struct symbolizer *symbolizer, const struct process *process, co
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_places(const struct frame *a, const struct frame *b) {
+    if (a == b) return 0;
     int order = strcmp(a->path ? basename(a->path) : "", b->path ? basename(b->path) : "");
     return order ? order : a->line || b->line ? COMPARE(a->line, b->line) : COMPARE(a->address, b->address);
 }
