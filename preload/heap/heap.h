@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/cache.h"
+#include "heap/zeroing.h"
 
 #include <string.h>
 
@@ -34,7 +35,7 @@ ALWAYS_INLINE void *heap_fill_slot(struct slot slot, unsigned class_id, size_t s
     } else if (LIKELY(!(slot.start & SLOT_FRESH))) {
         size_t hidden_size = size; // or the compiler, knowing a bound, would choose a slow string instruction
         __asm__("" : "+r"(hidden_size));
-        start = memset(start, 0, hidden_size);
+        start = size < ZEROING_FROM_BYTES ? memset(start, 0, hidden_size) : zeroing_clear(start, size);
     } else {
         start -= SLOT_FRESH;
     }

@@ -1,38 +1,15 @@
 #include "heap/large.h"
 
 #include "heap/pages.h"
-#include "os/syscall.h"
+#include "heap/zeroing.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
-enum { PROBE_BYTES = 64 << 10, MOVE_FROM_BYTES = 512 << 10 };
+enum { MOVE_FROM_BYTES = 512 << 10 };
 #define LARGE_BYTES_MAX (1UL << 46)
 
 static size_t units_for(size_t offset, size_t size) {
     return ROUND_UP(offset + size + SPAN_TAIL_BYTES, UNIT_BYTES) >> UNIT_SHIFT;
-}
-
-static bool page_is_zero(uintptr_t page) {
-    const uint64_t *words = (const uint64_t *)page;
-    return !words[0] && memcmp(words, words + 1, PAGE_BYTES - sizeof *words) == 0;
-}
-
-// Writing zeros is cheaper than a page fault, but must not bring in pages that the last owner never used.
-// Where its data seems to end, the kernel clears the rest.
-static void clear(uintptr_t start, uintptr_t end) {
-    uintptr_t whole_end = ROUND_DOWN(end, PAGE_BYTES);
-    for (uintptr_t page = ROUND_UP(start, PAGE_BYTES); page + PROBE_BYTES <= whole_end; page += PROBE_BYTES) {
-        if (!page_is_zero(page) || !page_is_zero(page + PAGE_BYTES)) continue;
-        // A spill may have come in between, and its pages would come back from their file.
-        if (SYSCALL(madvise, page, whole_end - page, MADV_DONTNEED) != 0 ||
-            pages_any_file_backed((struct range){page, whole_end}))
-            break;
-        memset((void *)whole_end, 0, end - whole_end);
-        end = page;
-        break;
-    }
-    if (start < end) memset((void *)start, 0, end - start);
 }
 
 bool large_allocate(size_t size, size_t room, size_t alignment, unsigned class_id, struct block *block) {
@@ -45,7 +22,8 @@ bool large_allocate(size_t size, size_t room, size_t alignment, unsigned class_i
     span->large_size = size;
     *block = span_block(span, class_id, 0);
     span->large_dirty_end = dirty_bytes;
-    clear(block->start, MIN(block->start + size, (uintptr_t)span + dirty_bytes));
+    zeroing_clear_pages(
+        (struct range){block->start, MIN(block->start + size, (uintptr_t)span + dirty_bytes)});
     return true;
 }
 
@@ -60,7 +38,8 @@ bool large_resize(const struct block *block, size_t size) {
         if (dirty_bytes) span->large_dirty_end = old_bytes + dirty_bytes;
     }
     size_t old_end = span->large_offset + span->large_size;
-    clear((uintptr_t)span + old_end, (uintptr_t)span + MIN(span->large_offset + size, span->large_dirty_end));
+    size_t dirty_end = MIN(span->large_offset + size, span->large_dirty_end);
+    zeroing_clear_pages((struct range){(uintptr_t)span + old_end, (uintptr_t)span + dirty_end});
     bool shrinks = size < span->large_size;
     if (shrinks) span->large_dirty_end = MAX(span->large_dirty_end, old_end);
     span->large_size = size;

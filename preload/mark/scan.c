@@ -1,9 +1,9 @@
 #include "mark/scan.h"
 
 #include "os/fault.h"
+#include "os/processor.h"
 
 #include <immintrin.h>
-#include <sys/platform/x86.h>
 
 struct scan {
     struct range range;
@@ -13,8 +13,6 @@ struct scan {
 
 // A batch is handed over once another piece might not fit. A piece has at most a candidate for each byte.
 enum { PIECE_BYTES = 2 * SCAN_STEP, BATCH_ENOUGH = SCAN_BATCH_MAX - PIECE_BYTES, READ_AHEAD_BYTES = 1024 };
-
-#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
 
 ALWAYS_INLINE AVX2 __m256i wide_matches(uintptr_t at, __m256i lowest, __m256i spread) {
     __m256i above = _mm256_sub_epi8(_mm256_loadu_si256((const __m256i *)at), lowest);
@@ -52,12 +50,6 @@ static NOINLINE AVX2 size_t list_wide(uintptr_t *from, uintptr_t end, uintptr_t 
     return count;
 }
 
-static bool has_avx2(void) {
-    static _Atomic int known;
-    if (!known) known = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) ? 1 : -1;
-    return known > 0;
-}
-
 ALWAYS_INLINE void list_place(uintptr_t place, void *end) {
     *(*(uintptr_t **)end)++ = place;
 }
@@ -69,7 +61,7 @@ static void scan_unguarded(void *argument) {
     uintptr_t *end = places;
     // The candidates whose last byte lies before `at` have been listed.
     for (uintptr_t at = scan->range.start + POINTER_BYTES - 1; at < scan->range.end;) {
-        if (at % SCAN_STEP == 0 && at + SCAN_STEP <= scan->range.end && has_avx2()) {
+        if (at % SCAN_STEP == 0 && at + SCAN_STEP <= scan->range.end && processor_has_avx2()) {
             end = places + list_wide(&at, scan->range.end, places, (size_t)(end - places));
         } else {
             uintptr_t next = MIN(ROUND_DOWN(at + PIECE_BYTES, SCAN_STEP), scan->range.end);

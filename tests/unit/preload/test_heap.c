@@ -89,6 +89,18 @@ static void a_large_block_is_cleared_past_a_stretch_of_zeros(void **state) {
     test_release(second);
 }
 
+static void zeroing_clears_one_byte_anywhere_and_nothing_beside(void **state) {
+    (void)state;
+    static unsigned char bytes[6000];
+    for (int round = 0; round < 20000; round++) {
+        size_t start = 1 + random_below(600), size = 1 + random_below(5000);
+        bytes[start - 1] = bytes[start + size] = bytes[start + random_below(size)] = 1;
+        assert_ptr_equal(zeroing_clear(bytes + start, size), bytes + start);
+        assert_true(is_filled(bytes + start, size, 0) && bytes[start - 1] && bytes[start + size]);
+        bytes[start - 1] = bytes[start + size] = 0;
+    }
+}
+
 static void every_size_gets_the_smallest_slot_that_is_larger(void **state) {
     (void)state;
     for (size_t size = 0; size < WIDE_LIMIT; size++) {
@@ -189,6 +201,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_large_block_is_cleared_past_a_stretch_of_zeros),
         cmocka_unit_test(blocks_come_zeroed_keep_their_bytes_and_never_overlap),
+        cmocka_unit_test(zeroing_clears_one_byte_anywhere_and_nothing_beside),
         cmocka_unit_test(every_size_gets_the_smallest_slot_that_is_larger),
         cmocka_unit_test(the_reciprocal_finds_the_slot_of_every_granule),
         cmocka_unit_test(a_cache_has_room_for_every_class),
