@@ -163,7 +163,7 @@ ALWAYS_INLINE stack_id look_up_trail(struct stack_cache *cache, uint64_t hash) {
     return LIKELY(id) ? id : store_trail(&cache->shortcuts->trail, hash);
 }
 
-// Before the trail changes.
+// Before the trail changes, and before `latest` stands for an id that is on its way to another block.
 ALWAYS_INLINE void settle(struct stack_cache *cache) {
     void *owner = cache->pending_owner;
     if (!owner) return;
@@ -184,6 +184,8 @@ ALWAYS_INLINE bool is_admitted(uint64_t miss) {
 
 ALWAYS_INLINE stack_id capture_by_trail(struct stack_cache *cache, enum leaks_allocator allocator,
                                         uintptr_t pc, uintptr_t sp, uintptr_t bp) {
+    if (UNLIKELY(lock_any_held())) return STACK_UNKNOWN;
+    settle(cache);
     if (UNLIKELY(may_precede_loading(allocator, pc)))
         return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
     struct trail *trail = &cache->shortcuts->trail;
@@ -191,8 +193,6 @@ ALWAYS_INLINE stack_id capture_by_trail(struct stack_cache *cache, enum leaks_al
         if (cache->misses == MISSES_BEFORE_TRAIL) reset_shortcuts(cache);
         return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_ADMIT);
     }
-    if (UNLIKELY(lock_any_held())) return STACK_UNKNOWN;
-    settle(cache);
     uint64_t hash = trail_follow(trail, allocator, pc, sp, bp);
     if (UNLIKELY(!hash)) return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
     if (!settler || !__libc_single_threaded) return look_up_trail(cache, hash);

@@ -38,7 +38,8 @@ struct stack_cache *stack_cache_create(void);
 // Whenever a stack pointer lies in it, all from there to `high` must be mapped.
 void stack_cache_adopt(struct stack_cache *cache, uintptr_t low, uintptr_t high);
 
-// The fast path. The library's own frames are left out. With a lock held it may give STACK_UNKNOWN.
+// The fast path. The library's own frames are left out. With a lock held it may give STACK_UNKNOWN. After
+// stacks_allow_pending() it may give STACK_PENDING.
 // The id is to be stored where a pruning will find it before the thread captures again.
 stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp,
                        uintptr_t bp);
