@@ -103,6 +103,12 @@ void central_return(unsigned class_id, const struct slot *slots, size_t count) {
     atomic_fetch_sub_explicit(&heap_bytes_in_use, in_memory * layout.slot_bytes, memory_order_relaxed);
 }
 
+void central_return_one(const struct block *block) {
+    central_lock(block->class_id);
+    central_return(block->class_id, &(struct slot){block->start, block->word}, 1);
+    central_unlock(block->class_id);
+}
+
 void central_seal(struct range range) {
     central_lock_all();
     pages_lock();

@@ -28,6 +28,9 @@ void central_unlock(unsigned class_id);
 size_t central_take(unsigned class_id, struct slot *slots, size_t wanted);
 void central_return(unsigned class_id, const struct slot *slots, size_t count);
 
+// Takes the lock itself.
+void central_return_one(const struct block *block);
+
 // Nothing more is allocated in the range, so that it can be spilled. A span leaves the seal when it is empty.
 void central_seal(struct range range);
 

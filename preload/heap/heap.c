@@ -56,9 +56,7 @@ void heap_release(struct heap_cache *cache, const struct block *block) {
     if (size_class_is_large(block->class_id)) {
         pages_release(block->span, block->class_id);
     } else if (!cache || pages_is_sealed(block->span)) {
-        central_lock(block->class_id);
-        central_return(block->class_id, &(struct slot){block->start, block->word}, 1);
-        central_unlock(block->class_id);
+        central_return_one(block);
     } else if (!quarantine_hold(block)) {
         while (!heap_cache_push(cache, block)) heap_cache_make_room(cache, block->class_id);
     }

@@ -67,5 +67,4 @@ void pages_seal(struct range range);
 
 // For a range that is sealed, and the spans in it.
 void pages_note_file_backed(struct range range);
-
 void pages_note_spilled(struct span *span, unsigned class_id, bool settled);

@@ -26,10 +26,7 @@ void quarantine_end(void) {
     over = true;
     VECTOR_EACH (start, &held) {
         struct block block;
-        if (!block_find_small(*start, &block)) continue;
-        central_lock(block.class_id);
-        central_return(block.class_id, &(struct slot){block.start, block.word}, 1);
-        central_unlock(block.class_id);
+        if (block_find_small(*start, &block)) central_return_one(&block);
     }
     VECTOR_FREE(&held);
     held_bytes = 0;

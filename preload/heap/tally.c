@@ -12,10 +12,6 @@ struct tally *tally_open(stack_id site) {
     return tally ? tally : &unread;
 }
 
-void tally_close(void) {
-    lock_release(&lock);
-}
-
 void tallies_clear_counts(void) {
     TABLE_EACH (struct tally, tally, &tallies)
         *tally = (struct tally){.site = tally->site, .exempt = tally->exempt};

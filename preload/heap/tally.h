@@ -15,9 +15,8 @@ struct tally {
 // Under the lock, or in a stopped world or a snapshot.
 extern HIDDEN struct table tallies;
 
-// Takes the lock. If memory is short, the tally is one that nobody reads.
+// Takes the lock, for the caller to release. If memory is short, the tally is one that nobody reads.
 struct tally *tally_open(stack_id site);
-void tally_close(void);
 
 // In a forked child, whose report is not to repeat its parent's.
 void tallies_clear_counts(void);

@@ -23,7 +23,7 @@ void reclaim_site_exempt(stack_id site) {
     struct tally *tally = tally_open(site);
     exempt_site_count += !tally->exempt;
     tally->exempt = true;
-    tally_close();
+    tallies_unlock();
 }
 
 void reclaim_count(struct reclaim_counter *counter, stack_id site, size_t bytes) {
@@ -35,7 +35,7 @@ void reclaim_count(struct reclaim_counter *counter, stack_id site, size_t bytes)
 void reclaim_count_finish(struct reclaim_counter *counter) {
     if (!counter->amount.blocks) return;
     amount_add(&tally_open(counter->site)->reclaimed, counter->amount.blocks, counter->amount.bytes);
-    tally_close();
+    tallies_unlock();
     amount_add(&reclaim_stats.reclaimed, counter->amount.blocks, counter->amount.bytes);
     counter->amount = (struct leaks_amount){0};
 }

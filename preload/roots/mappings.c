@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 
 enum { LINE_BYTES_MIN = 40 };
+// /proc/self/maps is empty once the first thread has ended.
+static const char MAPS_PATH[] = "/proc/thread-self/maps";
 
 static enum mapping_kind kind_of(const char *name, bool shared) {
     static const struct {
@@ -43,7 +45,7 @@ static enum mapping_kind kind_of(const char *name, bool shared) {
 }
 
 // "start-end rwxp offset device inode name"
-static struct mapping parse(const char *line) {
+static struct mapping parse(const char *line, const char **name) {
     struct mapping mapping = {.range.start = text_read_number(&line, 16)};
     line++;
     mapping.range.end = text_read_number(&line, 16);
@@ -51,7 +53,8 @@ static struct mapping parse(const char *line) {
                          (line[3] == 'x' ? PROT_EXEC : 0);
     mapping.shared = line[4] == 's';
     for (int field = 0; field < 4; field++) line += 1 + strcspn(line + 1, " \n");
-    mapping.kind = kind_of(line + strspn(line, " "), mapping.shared);
+    *name = line + strspn(line, " ");
+    mapping.kind = kind_of(*name, mapping.shared);
     return mapping;
 }
 
@@ -61,8 +64,7 @@ static long read_both(struct mappings *mappings, byte_vector *text) {
         if (!VECTOR_RESERVE(&mappings->own, own_count + 2) || !VECTOR_RESERVE(text, PAGE_BYTES))
             return -ENOMEM;
         size_t capacity = text->capacity;
-        // /proc/self/maps is empty once the first thread has ended.
-        long result = file_read("/proc/thread-self/maps", text);
+        long result = file_read(MAPS_PATH, text);
         if (result < 0) return result;
         mappings->own.count = own_count = memory_list(mappings->own.items, mappings->own.capacity);
         if (text->capacity == capacity && own_count <= mappings->own.capacity) return 0;
@@ -74,10 +76,25 @@ long mappings_read(struct mappings *mappings) {
     long result = read_both(mappings, &text);
     if (result == 0 && !text.count) result = -ENODATA;
     if (result == 0 && !VECTOR_RESERVE(&mappings->list, text.count / LINE_BYTES_MIN + 1)) result = -ENOMEM;
-    for (const char *line = text.items, *end; result == 0 && (end = strchr(line, '\n')); line = end + 1)
-        if (!VECTOR_PUSH(&mappings->list, parse(line))) result = -ENOMEM;
+    for (const char *line = text.items, *end, *name; result == 0 && (end = strchr(line, '\n'));
+         line = end + 1)
+        if (!VECTOR_PUSH(&mappings->list, parse(line, &name))) result = -ENOMEM;
     VECTOR_FREE(&text);
     return result;
+}
+
+bool mappings_read_name(uintptr_t address, char path[PATH_MAX]) {
+    byte_vector text = {0};
+    bool found = false;
+    const char *name;
+    for (char *line = file_read(MAPS_PATH, &text) ? NULL : text.items, *end;
+         !found && line && (end = strchr(line, '\n')); line = end + 1) {
+        if (!range_contains(parse(line, &name).range, address)) continue;
+        *end = '\0';
+        found = text_format(path, PATH_MAX, "%s", name);
+    }
+    VECTOR_FREE(&text);
+    return found;
 }
 
 void mappings_free(struct mappings *mappings) {

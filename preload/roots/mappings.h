@@ -4,6 +4,8 @@
 #include "base/vector.h"
 #include "os/memory.h"
 
+#include <limits.h>
+
 enum mapping_kind {
     MAPPING_ANONYMOUS,
     MAPPING_FILE,
@@ -28,5 +30,8 @@ struct mappings {
 // In a stopped world. Returns 0 or -errno; free them in either case.
 long mappings_read(struct mappings *mappings);
 void mappings_free(struct mappings *mappings);
+
+// The name of what is mapped at the address now: for a file, its real path. At any time.
+bool mappings_read_name(uintptr_t address, char path[PATH_MAX]);
 
 const struct mapping *mappings_find(const struct mappings *mappings, uintptr_t address);

@@ -86,7 +86,7 @@ ALWAYS_INLINE stack_id capture_now(struct thread *thread, enum leaks_allocator a
 
 static void count_misuse(stack_id site, enum leaks_misuse_kind kind) {
     tally_open(site)->misuses[kind]++;
-    tally_close();
+    tallies_unlock();
 }
 
 static struct heap_request prepare(struct thread *thread, size_t size, size_t alignment, stack_id site) {
@@ -111,7 +111,7 @@ static void *note_new_block(struct thread *thread, void *pointer, stack_id site)
                 sizeof thread->recent_blocks - sizeof(uintptr_t));
         thread->recent_blocks[0] = (uintptr_t)pointer;
         tally_open(site)->allocations++;
-        tally_close();
+        tallies_unlock();
     }
     return pointer;
 }
@@ -149,14 +149,13 @@ static bool find_allocated(const void *pointer, struct block *block) {
 
 // The block's life ends, in a free or a realloc.
 static void note_end_of_block(struct thread *thread, const struct block *block, uint32_t word, size_t size) {
-    if (UNLIKELY(word & WORD_NOTED)) note_forget(block->start);
     if (UNLIKELY(word & WORD_SUSPECT) && options.reclaim == LEAKS_RECLAIM_FREE)
         reclaim_site_exempt(word_site(word));
     for (size_t i = 0; UNLIKELY(options.temporaries) && thread && i < THREAD_RECENT_BLOCKS; i++) {
         if (thread->recent_blocks[i] != block->start) continue;
         thread->recent_blocks[i] = 0;
         amount_add(&tally_open(word_site(word))->temporaries, 1, size);
-        tally_close();
+        tallies_unlock();
     }
 }
 
@@ -169,7 +168,7 @@ static bool release(struct thread *thread, const struct block *block) {
     if (UNLIKELY(word & WORD_NOTED)) note_forget(block->start);
     word = atomic_exchange(block->word, 0);
     if (!word) return false;
-    note_end_of_block(thread, block, word & ~(uint32_t)WORD_NOTED, size);
+    note_end_of_block(thread, block, word, size);
     heap_release(thread ? &thread->cache : NULL, block);
     return true;
 }
@@ -199,10 +198,12 @@ static NOINLINE void *reallocate_slowly(void *pointer, size_t size, enum leaks_a
     if (UNLIKELY(!resized) && make_room(thread, size))
         resized = heap_resize(&thread->cache, &block, &request);
     if (UNLIKELY(!resized)) return fail();
-    if (resized == pointer)
+    if (resized == pointer) {
+        if (UNLIKELY(word & WORD_NOTED)) note_forget(block.start);
         note_end_of_block(thread, &block, word, old_size);
-    else if (!deallocate_quickly(pointer))
+    } else if (!deallocate_quickly(pointer)) {
         release(thread, &block);
+    }
     return note_new_block(thread, resized, site);
 }
 

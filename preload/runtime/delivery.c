@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/helper.h"
 #include "os/syscall.h"
+#include "roots/mappings.h"
 #include "runtime/process.h"
 
 #include <errno.h>
@@ -48,21 +49,8 @@ long delivery_save(const struct dump *dump, const char *path, bool expand) {
 
 // The command is ../bin/leaksweep from the library's real file, which /proc knows even after a chdir.
 static bool find_command(char path[PATH_MAX]) {
-    byte_vector maps = {0};
-    bool found = false;
-    for (char *line = file_read("/proc/self/maps", &maps) ? NULL : maps.items, *end;
-         !found && line && (end = strchr(line, '\n')); line = end + 1) {
-        *end = '\0';
-        const char *cursor = line;
-        struct range range = {.start = text_read_number(&cursor, 16)};
-        cursor++;
-        range.end = text_read_number(&cursor, 16);
-        if (!range_contains(range, (uintptr_t)find_command) || !strchr(line, '/')) continue;
-        *strrchr(line, '/') = '\0';
-        found = text_format(path, PATH_MAX, "%s/../bin/leaksweep", strchr(line, '/'));
-    }
-    VECTOR_FREE(&maps);
-    return found;
+    char *slash = mappings_read_name((uintptr_t)find_command, path) ? strrchr(path, '/') : NULL;
+    return slash && text_format(slash, PATH_MAX - (size_t)(slash - path), "/../bin/leaksweep");
 }
 
 struct printing {

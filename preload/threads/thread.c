@@ -123,7 +123,6 @@ void thread_begin(struct thread *thread, uintptr_t entry_sp) {
         stack.owned_by_libc = true;
     }
     lock_acquire(&lock);
-
     attach(thread, stack, stack.range);
     lock_release(&lock);
 }
