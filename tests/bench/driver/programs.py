@@ -8,6 +8,7 @@ from pathlib import Path
 from session import BENCH, MB, Run, Runs, Session, print_row
 
 WORKLOADS = BENCH / "workloads"
+CLOSE_RATIO, CLOSE_EXTRA_ROUNDS = 1.15, 4
 Table = dict[str, dict[str, Runs]]  # workload -> tool -> runs
 
 
@@ -24,13 +25,22 @@ def mean_over_native(table: Table, tool: str, figure: str) -> float:
     return geometric_mean(over_native(table, tool, figure))
 
 
+def is_close(row: dict[str, Runs]) -> bool:
+    """Whichever is ahead, a few runs on a shared machine cannot be trusted to show it."""
+    return "lsan" in row and 1 / CLOSE_RATIO < row["leaksweep"].cpu / row["lsan"].cpu < CLOSE_RATIO
+
+
 def measure_workload(session: Session, folder: Path, line: str, tools: list[str]) -> dict[str, Runs]:
     # The settings go before the tool, since not every tool follows an exec.
     words = shlex.split(line.removeprefix("env "))
     program = next(index for index, word in enumerate(words) if "=" not in word)
-    row = session.compare(
-        {tool: [*words[:program], *session.under(tool), *words[program:]] for tool in tools}, cwd=folder
-    )
+    commands = {tool: [*words[:program], *session.under(tool), *words[program:]] for tool in tools}
+    row = session.compare(commands, cwd=folder)
+    if not session.small and is_close(row):
+        rivals = {tool: commands[tool] for tool in ("native", "leaksweep", "lsan")}
+        for _ in range(CLOSE_EXTRA_ROUNDS):
+            for tool, runs in session.compare(rivals, cwd=folder).items():
+                row[tool].each.extend(runs.each)
     expected = row["native"].each[0].output
     for tool, runs in row.items():
         # heaptrack's own messages surround the program's.
