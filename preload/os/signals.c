@@ -2,6 +2,9 @@
 
 #include "os/syscall.h"
 
+bool signals_are_wrapped;
+THREAD_LOCAL volatile bool signals_in_handler;
+
 // Unwinders know a signal frame by these very instructions, as long as no unwind entry covers them or the
 // byte before.
 void signal_return(void);

@@ -1,7 +1,10 @@
 // Signal masks and actions as the kernel has them, past libc and its reserved signals. Callable anywhere.
 #pragma once
 
+#include "os/compiler.h"
+
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef void signal_handler(int signal, siginfo_t *info, void *context);
@@ -18,6 +21,11 @@ enum { ACTION_HAS_RESTORER = 0x04000000 };
 #define SIGNAL_BIT(signal) (1UL << ((signal)-1))
 #define SIGNAL_DEFAULT ((signal_handler *)0)
 #define SIGNAL_IGNORE ((signal_handler *)1)
+
+// Whether the program's handlers pass through one of ours, which puts them off while a lock is held; and
+// whether this thread may be inside one. After a jump out of a handler, it seems to be for good.
+extern HIDDEN bool signals_are_wrapped;
+extern HIDDEN THREAD_LOCAL volatile bool signals_in_handler;
 
 // Each returns the mask as it was.
 uint64_t signals_block(uint64_t mask);

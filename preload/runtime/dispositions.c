@@ -49,7 +49,10 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
             action.flags = (unsigned)dispositions[signal].flags | (action.flags & ~(unsigned long)SA_SIGINFO);
             install(signal, action);
         }
+        bool was_in_handler = signals_in_handler;
+        signals_in_handler = true;
         handler(signal, info, context);
+        signals_in_handler = was_in_handler;
         interrupted_call_disown(context);
     }
 
@@ -92,6 +95,7 @@ void dispositions_start(void) {
         int signal = __builtin_ctzl(signals) + 1;
         install(signal, signal_get_action(signal));
     }
+    signals_are_wrapped = true;
 }
 
 int dispositions_change(sigaction_function *change, int signal, const struct sigaction *action,

@@ -7,7 +7,8 @@
 
 #include <errno.h>
 
-enum { SIDE_STACK_BYTES = 64 << 10 };
+// With room for a handler that is not put off: one for faults, or one that was installed past libc.
+enum { SIDE_STACK_BYTES = 256 << 10 };
 
 static struct lock lock;
 static THREAD_LOCAL bool holding;
@@ -68,10 +69,12 @@ bool guard_run_aside(void (*work)(void *), void *argument) {
     if (!side_stack) side_stack = (uintptr_t)memory_map(SIDE_STACK_BYTES);
     if (!side_stack) return false;
     // If we came from the alternate signal stack, the kernel would now take it for unused and overwrite it.
-    uint64_t blocked = signals_block(UINT64_MAX);
+    // Otherwise the lock keeps handlers away, without two system calls for each rule.
+    bool blocking = signals_in_handler || !signals_are_wrapped;
+    uint64_t mask = blocking ? signals_block(UINT64_MAX) : 0;
     int saved_errno = errno;
     guard_call_on_stack(argument, work, side_stack + SIDE_STACK_BYTES);
     errno = saved_errno;
-    signals_set_mask(blocked);
+    if (blocking) signals_set_mask(mask);
     return true;
 }

@@ -11,7 +11,7 @@ void guard_leave(void);
 bool guard_begin_reading(void);
 void guard_end_reading(bool entered);
 
-// Calls `work` on the side stack, with signals blocked, and restores errno. False if memory is short.
+// Calls `work` on the side stack, with signals put off, and restores errno. False if memory is short.
 // The program's stack may be nearly full, and words left on it could hide leaks.
 bool guard_run_aside(void (*work)(void *), void *argument);
 // Needs no lock.

@@ -2,7 +2,6 @@
 
 #include "stacks/guard.h"
 #include "stacks/sites.h"
-#include "stacks/walk.h"
 
 // The first few checks always hold, so that a group can reach past the outermost frame.
 enum { FIRST_CHECK = TRAIL_GROUP, NO_JOIN = FIRST_CHECK - 1 };
@@ -46,13 +45,13 @@ ALWAYS_INLINE const struct trail_check *find_change(const struct trail_check *ch
     return NULL;
 }
 
-static NOINLINE struct rule learn(struct trail *trail, uintptr_t pc, uintptr_t sp, uintptr_t bp) {
+static NOINLINE struct rule learn(uintptr_t pc) {
     // Some coroutine libraries end their stacks so.
     if (!pc) return rule_make(RULE_LAST, 0, 0);
     if (!guard_enter()) return (struct rule){0};
-    walk_learn((struct stack_origin){pc, sp, bp}, trail->reach);
+    struct rule rule = sites_learn(pc);
     guard_leave();
-    return sites_find(sites_rules, pc);
+    return rule;
 }
 
 static NOINLINE bool extend_reach(struct trail *trail, uintptr_t sp, uintptr_t cfa, struct rule rule) {
@@ -164,7 +163,7 @@ uint64_t trail_follow(struct trail *trail, enum leaks_allocator allocator, uintp
             check = attempt.next;
         }
         struct rule rule = sites_find(sites_rules, pc);
-        if (UNLIKELY(rule_kind(rule) == RULE_UNKNOWN)) rule = learn(trail, pc, sp, *bp_slot);
+        if (UNLIKELY(rule_kind(rule) == RULE_UNKNOWN)) rule = learn(pc);
         step->pc = pc;
         step->sp = sp;
         step->rule = rule;

@@ -69,8 +69,11 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     target->tables = image_segment_at(&image, (uintptr_t)index);
     // libunwind would search through the accessors, a byte at a time. It is given just the right entry.
     size_t first = 0;
-    for (size_t count = index->count; count > 1; count -= count / 2)
+    for (size_t count = index->count; count > 1; count -= count / 2) {
+        __builtin_prefetch(&index->entries[first + count / 4]);
+        __builtin_prefetch(&index->entries[first + count / 2 + count / 4]);
         if (index->entries[first + count / 2].start <= (intptr_t)(ip - (uintptr_t)index)) first += count / 2;
+    }
     unw_dyn_info_t table = {.start_ip = ip, .end_ip = ip + 1, .format = UNW_INFO_FORMAT_REMOTE_TABLE};
     table.u.rti = (unw_dyn_remote_table_info_t){
         .segbase = (uintptr_t)index, .table_len = 1, .table_data = (uintptr_t)&index->entries[first]};
@@ -137,7 +140,7 @@ static int refuse_pipe(int descriptors[2], int flags) {
     return -1;
 }
 
-// Signals are blocked already, and these calls would be half the cost of a step.
+// Signals are put off already, and these calls would be half the cost of a step.
 static int keep_signal_mask(int how, const sigset_t *mask, sigset_t *old) {
     return guard_is_aside() ? 0 : sigprocmask(how, mask, old);
 }

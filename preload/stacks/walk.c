@@ -8,8 +8,6 @@
 
 // Only a signal frame can lead downwards, and so only corrupt ones can make a walk go round.
 enum { DESCENTS_MAX = 16 };
-// Signals wait meanwhile.
-enum { LEARNED_AT_ONCE_MAX = 32 };
 
 struct progress {
     struct walk *walk;
@@ -93,32 +91,11 @@ static struct progress begin(struct walk *walk, struct stack_origin origin, stru
     return (struct progress){.walk = walk, .origin = origin, .reach = reach};
 }
 
-static bool is_new(uintptr_t pc) {
-    return pc && rule_kind(sites_find(sites_rules, pc)) == RULE_UNKNOWN;
-}
-
-static void learn_frames(void *argument) {
-    struct progress *progress = argument;
-    struct stack_origin frame = progress->origin;
-    for (unsigned count = 0; count < LEARNED_AT_ONCE_MAX && is_new(frame.pc); count++) {
-        progress->rule = sites_learn(frame.pc);
-        enum rule_kind kind = rule_kind(progress->rule);
-        if ((kind != RULE_FIXED && kind != RULE_BASED) || !leave_frame(progress, &frame)) return;
-    }
-}
-
-void walk_learn(struct stack_origin frame, struct reach *reach) {
-    struct progress progress = {.walk = &(struct walk){0}, .origin = frame, .reach = reach};
-    guard_run_aside(learn_frames, &progress);
-}
-
 void walk_by_rules(struct walk *walk, struct stack_origin origin, struct reach *reach) {
     struct progress progress = begin(walk, origin, reach);
     struct stack_origin frame = origin;
     walk->repeatable = true;
-    for (;;) {
-        if (UNLIKELY(is_new(frame.pc))) walk_learn(frame, reach);
-        if (!add_frame(&progress, frame.pc, frame.sp) || rule_kind(progress.rule) == RULE_LAST) break;
+    while (add_frame(&progress, frame.pc, frame.sp) && rule_kind(progress.rule) != RULE_LAST) {
         if (rule_kind(progress.rule) == RULE_OTHER) {
             walk_by_libunwind(walk, origin, reach);
             return;

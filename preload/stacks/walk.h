@@ -24,10 +24,6 @@ struct walk {
     uintptr_t outermost_sp;
 };
 
-// Learns the rule of a frame, and of its callers as far as they are new too. Going to the side stack takes
-// two system calls, which they then share.
-void walk_learn(struct stack_origin frame, struct reach *reach);
-
 // Follows the learned rules, and leaves the stack to libunwind only if one of them says so.
 void walk_by_rules(struct walk *walk, struct stack_origin origin, struct reach *reach);
 void walk_by_libunwind(struct walk *walk, struct stack_origin origin, struct reach *reach);
