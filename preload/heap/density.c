@@ -8,7 +8,7 @@
 enum {
     SMALL_SLOT_BYTES = 9 << 10,
     // A filled sample vouches for so many times the class's spans, up to the most that one error may waste.
-    TRUST_FACTOR = 4,
+    TRUST_FACTOR = 16,
     TRUSTED_UNITS_MAX = 16 << 20 >> UNIT_SHIFT,
 };
 
