@@ -3,5 +3,5 @@
 
 #include "stacks/stacks.h"
 
-// The block may have been freed or resized since, and its slot or its span reused.
+// For a small block. It may have been freed or resized since, and its slot or its span reused.
 void pending_settle(void *start, struct stack_cache *cache);

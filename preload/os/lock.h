@@ -23,6 +23,7 @@ extern HIDDEN THREAD_LOCAL volatile uint32_t locks_held;
 ALWAYS_INLINE bool lock_any_held(void) {
     return locks_held != 0;
 }
+
 // For a signal handler, which then returns: the signal is delivered again after the last release.
 void lock_defer_signal(int signal, siginfo_t *info, ucontext_t *context);
 

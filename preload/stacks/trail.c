@@ -19,7 +19,8 @@ void trail_reset(struct trail *trail, unsigned depth, struct reach *reach) {
 }
 
 // The innermost check, from this one outwards, that does not lie below the slot. It may be NO_JOIN.
-// A walk passes a few at each step, and counting them is cheaper than a branch for each.
+// A walk passes a few at each step, and counting them is cheaper than a branch for each. The count may take
+// in the first few checks, and so pass the outermost frames too, which are then simply walked.
 ALWAYS_INLINE const struct trail_check *pass_checks(const struct trail *trail,
                                                     const struct trail_check *check, const uintptr_t *slot) {
     enum { AT_ONCE = 4 };
