@@ -202,7 +202,7 @@ void ledger_record(struct ledger *ledger, const struct message *message) {
     }
 }
 
-bool ledger_is_settled(const struct ledger *ledger, pid_t pid) {
+bool ledger_has_result(const struct ledger *ledger, pid_t pid) {
     const struct entry *entry = latest(ledger, pid);
     return entry && entry->result && !is_in_debt(entry);
 }

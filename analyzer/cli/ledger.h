@@ -14,7 +14,7 @@ struct ledger *ledger_new(struct symbolizer *symbolizer);
 void ledger_record(struct ledger *ledger, const struct message *message);
 
 // Whether the process with this pid is known to owe nothing.
-bool ledger_is_settled(const struct ledger *ledger, pid_t pid);
+bool ledger_has_result(const struct ledger *ledger, pid_t pid);
 // For a descendant that outlives the command, whether or not it has been heard of.
 void ledger_note_running(struct ledger *ledger, pid_t pid, pid_t parent, GBytes *command);
 

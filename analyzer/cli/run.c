@@ -69,7 +69,7 @@ static GArray *find_stragglers(struct run *run) {
     for (guint i = 0; i < all->len; i++) {
         pid_t pid = g_array_index(all, pid_t, i);
         struct task_status status;
-        if (contains(run->bystanders, pid) || ledger_is_settled(run->ledger, pid)) continue;
+        if (contains(run->bystanders, pid) || ledger_has_result(run->ledger, pid)) continue;
         if (procfs_status(pid, &status) && contains(run->bystanders, status.parent))
             g_array_append_val(run->bystanders, pid);
         else

@@ -55,7 +55,7 @@ static void become_idle(struct pacing_input input) {
     memory_unmap(cycle.sweep.findings);
     spill_free(&cycle.spill);
     cycle = (__typeof__(cycle)){0};
-    pause_aside(read_headroom, NULL);
+    pause_on_side_stack(read_headroom, NULL);
     input.headroom = headroom;
     step = pacing_step(&input);
     next_at = input.retained_bytes + step;
@@ -160,7 +160,7 @@ static void sweep_some(void) {
     reclaim_stats.sweep_ns += clock_now() - began;
     if (more) return;
     if (spill_prepare(&cycle.spill)) {
-        pause_aside(start_writing, NULL);
+        pause_on_side_stack(start_writing, NULL);
         cycle.phase = WRITING;
     } else {
         finish_cycle();

@@ -43,7 +43,7 @@ static void run_with_descriptors(void *argument) {
     helper_run_with_descriptors(job->work, job->argument);
 }
 
-void pause_aside(void (*work)(void *), void *argument) {
+void pause_on_side_stack(void (*work)(void *), void *argument) {
     int program_errno = errno;
     uint64_t mask = signals_block(~0UL);
     call_on_stack(stack + sizeof stack, run_with_descriptors, &(struct job){work, argument});
@@ -56,7 +56,7 @@ static void run_stopped(void *argument) {
     uint64_t began = clock_now();
     struct world world;
     long error = world_stop(&world, &stop->self);
-    stacks_settle();
+    stacks_resolve_pending();
     stop->work(&world, error, stop->argument);
     world_resume(&world);
     uint64_t length = clock_now() - began;
@@ -69,5 +69,5 @@ void pause_world(struct caller caller, pause_work *work, void *argument) {
                                   .control = thread_pointer(),
                                   .frame = caller.frame,
                                   .context = caller.context};
-    pause_aside(run_stopped, &(struct stop){self, work, argument});
+    pause_on_side_stack(run_stopped, &(struct stop){self, work, argument});
 }

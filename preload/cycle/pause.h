@@ -16,7 +16,7 @@ struct caller {
 // ---- With the lock held ----
 
 // Calls work() with signals blocked, on a roomy stack of the library's, and with descriptors to spare.
-void pause_aside(void (*work)(void *), void *argument);
+void pause_on_side_stack(void (*work)(void *), void *argument);
 
 // The same, with the world stopped. `error` is -errno if it is not.
 typedef void pause_work(const struct world *world, long error, void *argument);

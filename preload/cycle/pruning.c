@@ -1,7 +1,7 @@
 #include "cycle/pruning.h"
 
 #include "heap/heap.h"
-#include "heap/tally.h"
+#include "heap/site_counts.h"
 #include "os/lock.h"
 
 static void keep_site(const struct block *block, uint32_t word, void *last) {
@@ -9,13 +9,13 @@ static void keep_site(const struct block *block, uint32_t word, void *last) {
     if (word_site(word) != *(stack_id *)last) stack_keep(*(stack_id *)last = word_site(word));
 }
 
-// The sites of spilled blocks have tallies, so those blocks need not be read.
+// The sites of spilled blocks have counts, so those blocks need not be read.
 static size_t keep_used(void) {
     stack_id last = 0;
     size_t visited = heap_each_block(keep_site, &last);
-    tallies_lock();
-    TABLE_EACH (const struct tally, tally, &tallies) stack_keep((stack_id)tally->site);
-    tallies_unlock();
+    site_counts_lock();
+    TABLE_EACH (const struct site_counts, counts, &counted_sites) stack_keep((stack_id)counts->site);
+    site_counts_unlock();
     return visited;
 }
 

@@ -1,4 +1,4 @@
-// Tells the stack table which stacks are in use, when it asks.
+// Tells the stack depot which stacks are in use, when it asks.
 #pragma once
 
 // For stacks_on_growth().

@@ -4,7 +4,7 @@
 #include "heap/heap.h"
 #include "heap/notes.h"
 #include "heap/pages.h"
-#include "heap/tally.h"
+#include "heap/site_counts.h"
 #include "mark/lost_groups.h"
 #include "os/clock.h"
 #include "os/fault.h"
@@ -51,7 +51,7 @@ static void count_span(struct census *census, struct span *span, unsigned class_
             if (dump->with_reachable)
                 amount_add(&catalog_site(&census->catalog, word_site(word))->reachable, 1,
                            block_size(&block, word));
-        } else if ((word & (WORD_GENERATION | not_lost)) == heap_generation) {
+        } else if ((word & (WORD_FORK_LEVEL | not_lost)) == heap_fork_level) {
             block_graph_add(&census->lost, block.start);
             amount_add(&dump->lost, 1, block_size(&block, word));
         }
@@ -76,23 +76,23 @@ static void write_groups(struct census *census, const struct touched_pages *touc
     lost_groups_free(&folded);
 }
 
-static void write_tallies(struct census *census) {
+static void write_counts(struct census *census) {
     struct dump *dump = census->dump;
     writer_open_record(&dump->writer, LEAKS_MISUSES);
-    TABLE_EACH (const struct tally, tally, &tallies) {
-        stack_id id = (stack_id)tally->site;
-        for (uint32_t kind = LEAKS_DOUBLE_FREE; kind < COUNT_OF(tally->misuses); kind++) {
-            if (!tally->misuses[kind]) continue;
+    TABLE_EACH (const struct site_counts, counts, &counted_sites) {
+        stack_id id = (stack_id)counts->site;
+        for (uint32_t kind = LEAKS_DOUBLE_FREE; kind < COUNT_OF(counts->misuses); kind++) {
+            if (!counts->misuses[kind]) continue;
             struct leaks_misuse misuse = {kind, catalog_site_index(&census->catalog, id),
-                                          tally->misuses[kind]};
+                                          counts->misuses[kind]};
             writer_append(&dump->writer, &misuse, sizeof misuse);
             dump->has_news = true;
         }
-        if (!tally->reclaimed.blocks && !tally->temporaries.blocks) continue;
+        if (!counts->reclaimed.blocks && !counts->temporaries.blocks) continue;
         struct leaks_site *site = catalog_site(&census->catalog, id);
-        site->reclaimed = tally->reclaimed;
-        site->temporaries = tally->temporaries;
-        site->allocations = tally->allocations;
+        site->reclaimed = counts->reclaimed;
+        site->temporaries = counts->temporaries;
+        site->allocations = counts->allocations;
         dump->has_news = true;
     }
 }
@@ -101,7 +101,7 @@ static void write_census(struct census *census, struct roots *roots) {
     struct dump *dump = census->dump;
     struct writer *writer = &dump->writer;
     census->marks = roots ? marker_marks(roots->marker) : NULL;
-    for (struct span_walk walk = {.filter = SPANS_UNSETTLED}; roots && pages_next_span(&walk);)
+    for (struct span_walk walk = {.filter = SPANS_NOT_WRITTEN_OFF}; roots && pages_next_span(&walk);)
         count_span(census, walk.span, walk.class_id);
     dump->has_news = dump->lost.blocks || dump->stats;
     // More roots could only have found fewer leaks.
@@ -109,7 +109,7 @@ static void write_census(struct census *census, struct roots *roots) {
     dump->process.gaps = any_lost ? roots->gaps : 0;
     start_file(dump);
     if (any_lost) write_groups(census, &roots->touched);
-    if (dump->with_tallies && tallies.count) write_tallies(census);
+    if (dump->with_counts && counted_sites.count) write_counts(census);
     if (roots && dump->with_graph)
         graph_write(&census->reachable, roots, dump->process.pid, &census->catalog, writer);
     if (dump->stats) writer_add_record(writer, LEAKS_STATS, dump->stats, sizeof *dump->stats);
@@ -119,11 +119,11 @@ static void write_census(struct census *census, struct roots *roots) {
 
 // A forked child answers only for its own blocks, which are often few beside a large inherited heap.
 bool dump_needs_marks(const struct dump *dump, struct roots *roots) {
-    if (!heap_generation || dump->with_reachable || dump->with_graph) return true;
-    for (struct span_walk walk = {.filter = SPANS_UNSETTLED}; pages_next_span(&walk);) {
+    if (!heap_fork_level || dump->with_reachable || dump->with_graph) return true;
+    for (struct span_walk walk = {.filter = SPANS_NOT_WRITTEN_OFF}; pages_next_span(&walk);) {
         for (size_t slot = 0, count = span_slot_count(walk.class_id); slot < count; slot++) {
             struct block block = span_block(walk.span, walk.class_id, slot);
-            if ((block_word(&block) & WORD_GENERATION) != heap_generation) continue;
+            if ((block_word(&block) & WORD_FORK_LEVEL) != heap_fork_level) continue;
             if (roots->goal.count < GOAL_BLOCKS_MAX && VECTOR_PUSH(&roots->goal, block.start)) continue;
             roots->goal.count = 0;
             return true;

@@ -11,7 +11,7 @@ struct dump {
     size_t command_size;
     const char *rules;               // may be NULL
     const struct leaks_stats *stats; // likewise
-    bool with_reachable, with_graph, with_tallies;
+    bool with_reachable, with_graph, with_counts;
     bool scope_only; // blocks with WORD_OUT_OF_SCOPE are not lost
 
     // The outcome. The caller frees the writer's bytes.

@@ -15,8 +15,8 @@ enum {
     WORD_SUSPECT = 1 << 4,        // the last cycle found it unreachable
     WORD_NOTED = 1 << 5,          // heap/notes.h has more
     WORD_OUT_OF_SCOPE = 1 << 6,   // older than the innermost scope of the API
-    WORD_GENERATION_ONE = 1 << 7, // which process allocated it, counting forks
-    WORD_GENERATION = 3 << 7,
+    WORD_FORK_LEVEL_ONE = 1 << 7, // which process allocated it, counting forks
+    WORD_FORK_LEVEL = 3 << 7,
     WORD_SITE_SHIFT = 32 - STACK_ID_BITS,
 };
 

@@ -15,7 +15,7 @@ enum {
 static struct history {
     uint32_t spans, trusted_spans;
     const struct span *sample; // it may have been released since
-} histories[CLASS_APART];
+} histories[CLASS_SEGREGATED];
 
 static _Atomic bool sampling_stopped;
 
@@ -29,7 +29,7 @@ static bool is_mostly_touched(const struct span *span, const struct size_class *
 }
 
 bool density_expects_filled(unsigned class_id) {
-    if (class_id >= CLASS_APART || !histories[class_id].spans) return false;
+    if (class_id >= CLASS_SEGREGATED || !histories[class_id].spans) return false;
     const struct size_class *layout = &size_classes[class_id];
     struct history *history = &histories[class_id];
     if (history->sample && is_mostly_touched(history->sample, layout))
@@ -40,7 +40,7 @@ bool density_expects_filled(unsigned class_id) {
 }
 
 void density_note_added(unsigned class_id, const struct span *span, bool expected_filled) {
-    if (class_id >= CLASS_APART) return;
+    if (class_id >= CLASS_SEGREGATED) return;
     struct history *history = &histories[class_id];
     history->spans++;
     if (size_classes[class_id].slot_bytes <= SMALL_SLOT_BYTES) return;
@@ -51,7 +51,7 @@ void density_note_added(unsigned class_id, const struct span *span, bool expecte
 }
 
 void density_note_removed(unsigned class_id) {
-    if (class_id < CLASS_APART) histories[class_id].spans--;
+    if (class_id < CLASS_SEGREGATED) histories[class_id].spans--;
 }
 
 void density_stop_sampling(void) {

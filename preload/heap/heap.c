@@ -4,7 +4,7 @@
 #include "heap/pages.h"
 #include "heap/quarantine.h"
 
-uint32_t heap_generation;
+uint32_t heap_fork_level;
 
 void *heap_allocate(struct heap_cache *cache, const struct heap_request *request) {
     unsigned class_id = heap_class_for(request);
@@ -65,7 +65,7 @@ void heap_release(struct heap_cache *cache, const struct block *block) {
 size_t heap_each_block(void (*visit)(const struct block *block, uint32_t word, void *argument),
                        void *argument) {
     size_t count = 0;
-    struct span_walk walk = {.filter = SPANS_UNSETTLED};
+    struct span_walk walk = {.filter = SPANS_NOT_WRITTEN_OFF};
     for (bool more = true; more;) {
         pages_lock();
         more = pages_next_span(&walk);
@@ -80,17 +80,17 @@ size_t heap_each_block(void (*visit)(const struct block *block, uint32_t word, v
     return count;
 }
 
-static void make_first_generation(const struct block *block, uint32_t word, void *argument) {
+static void make_first_level(const struct block *block, uint32_t word, void *argument) {
     (void)argument;
-    if (word & WORD_GENERATION) block_change_flags(block, 0, WORD_GENERATION);
+    if (word & WORD_FORK_LEVEL) block_change_flags(block, 0, WORD_FORK_LEVEL);
 }
 
-void heap_begin_generation(void) {
-    if (heap_generation == WORD_GENERATION) {
-        heap_each_block(make_first_generation, NULL);
-        heap_generation = 0;
+void heap_begin_fork_level(void) {
+    if (heap_fork_level == WORD_FORK_LEVEL) {
+        heap_each_block(make_first_level, NULL);
+        heap_fork_level = 0;
     }
-    heap_generation += WORD_GENERATION_ONE;
+    heap_fork_level += WORD_FORK_LEVEL_ONE;
 }
 
 void heap_lock(void) {

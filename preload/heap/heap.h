@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-// The WORD_GENERATION of the blocks that this process allocates.
-extern HIDDEN uint32_t heap_generation;
+// The WORD_FORK_LEVEL of the blocks that this process allocates.
+extern HIDDEN uint32_t heap_fork_level;
 
 // From here on the block is allocated, with this size and site.
 ALWAYS_INLINE void heap_publish(side_word *word, bool wide, size_t size, stack_id site) {
     if (wide) atomic_store_explicit(word + 1, (uint32_t)size, memory_order_relaxed);
-    atomic_store_explicit(word, site << WORD_SITE_SHIFT | heap_generation | (uint32_t)(size & WORD_SIZE_BITS),
+    atomic_store_explicit(word, site << WORD_SITE_SHIFT | heap_fork_level | (uint32_t)(size & WORD_SIZE_BITS),
                           memory_order_release);
 }
 
@@ -58,13 +58,13 @@ struct heap_request {
     size_t size;
     size_t alignment; // a power of two, at least GRANULE
     stack_id site;
-    bool apart; // on pages that only leaking sites use
+    bool segregated; // on pages that only leaking sites use
 };
 
 static inline unsigned heap_class_for(const struct heap_request *request) {
     unsigned class_id = request->alignment <= GRANULE ? size_class_of(request->size)
                                                       : size_class_aligned(request->size, request->alignment);
-    return class_id + (request->apart ? CLASS_APART : 0);
+    return class_id + (request->segregated ? CLASS_SEGREGATED : 0);
 }
 
 // NULL if memory is short.
@@ -81,7 +81,7 @@ size_t heap_each_block(void (*visit)(const struct block *block, uint32_t word, v
                        void *argument);
 
 // In a forked child: all blocks so far are the parent's.
-void heap_begin_generation(void);
+void heap_begin_fork_level(void);
 
 // Held across fork.
 void heap_lock(void);

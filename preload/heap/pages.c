@@ -40,7 +40,7 @@ static size_t dirty_allowance = DIRTY_ALLOWANCE_MIN;
 static size_t purged_units;
 
 static enum unit_flag pool_of(unsigned class_id, bool dense) {
-    if (class_id >= CLASS_APART) return UNIT_FREE_APART;
+    if (class_id >= CLASS_SEGREGATED) return UNIT_FREE_SEGREGATED;
     return dense ? UNIT_FREE_DENSE : UNIT_FREE_SPARSE;
 }
 
@@ -205,7 +205,7 @@ static void give_back(unsigned class_id, size_t first, size_t count) {
     size_t in_memory = count - units_set(UNIT_SPILLED, first, count, false);
     span_units -= in_memory;
     if (size_class_is_large(class_id)) heap_bytes_in_use -= in_memory << UNIT_SHIFT;
-    units_set(UNIT_SETTLED, first, count, false);
+    units_set(UNIT_WRITTEN_OFF, first, count, false);
     units_set(UNIT_SEALED, first, count, false);
     if (units_find(UNIT_ALTERED, first, first + count, true) == first + count)
         dirty_units += units_set(UNIT_DIRTY, first, count, true);
@@ -303,7 +303,7 @@ void pages_unlock(void) {
 }
 
 bool pages_next_span(struct span_walk *walk) {
-    enum unit_flag skipped = walk->filter == SPANS_IN_MEMORY ? UNIT_SPILLED : UNIT_SETTLED;
+    enum unit_flag skipped = walk->filter == SPANS_IN_MEMORY ? UNIT_SPILLED : UNIT_WRITTEN_OFF;
     for (size_t end = units_count(); walk->unit < end; walk->unit++) {
         if (walk->filter != SPANS_ALL && (walk->unit = units_find(skipped, walk->unit, end, false)) == end)
             break;
@@ -369,11 +369,11 @@ bool pages_is_spilled(const struct span *span) {
     return any_sealed && units_has(UNIT_SPILLED, unit_at((uintptr_t)span));
 }
 
-void pages_note_spilled(struct span *span, unsigned class_id, bool settled) {
+void pages_note_spilled(struct span *span, unsigned class_id, bool written_off) {
     const struct size_class *layout = &size_classes[class_id];
     heap_bytes_in_use -= size_class_is_large(class_id)
                              ? (size_t)span->units << UNIT_SHIFT
                              : (size_t)(layout->slot_count - span->free_count) * layout->slot_bytes;
     span_units -= units_set(UNIT_SPILLED, unit_at((uintptr_t)span), span->units, true);
-    units_set(UNIT_SETTLED, unit_at((uintptr_t)span), span->units, settled);
+    units_set(UNIT_WRITTEN_OFF, unit_at((uintptr_t)span), span->units, written_off);
 }

@@ -44,8 +44,8 @@ void pages_unlock(void);
 
 // Which of the spilled spans a walk visits. Reading one may mean reading the disk.
 enum span_filter {
-    SPANS_IN_MEMORY, // none
-    SPANS_UNSETTLED, // those that may hold blocks which were not counted as reclaimed
+    SPANS_IN_MEMORY,       // none
+    SPANS_NOT_WRITTEN_OFF, // those that may hold blocks which were not counted as reclaimed
     SPANS_ALL,
 };
 
@@ -67,4 +67,4 @@ void pages_seal(struct range range);
 
 // For a range that is sealed, and the spans in it.
 void pages_note_file_backed(struct range range);
-void pages_note_spilled(struct span *span, unsigned class_id, bool settled);
+void pages_note_spilled(struct span *span, unsigned class_id, bool written_off);

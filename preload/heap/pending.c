@@ -9,7 +9,7 @@ static uint32_t with_site(uint32_t word, stack_id site) {
 }
 
 // A thread has been started since, and may free the block at any moment.
-static NOINLINE void settle_among_threads(void *start, stack_id site) {
+static NOINLINE void resolve_among_threads(void *start, stack_id site) {
     pages_lock();
     struct block block;
     uint32_t word = block_find_small((uintptr_t)start, &block) ? block_word(&block) : 0;
@@ -19,10 +19,10 @@ static NOINLINE void settle_among_threads(void *start, stack_id site) {
     pages_unlock();
 }
 
-void pending_settle(void *start, struct stack_cache *cache) {
+void pending_resolve(void *start, struct stack_cache *cache) {
     struct block block;
     if (UNLIKELY(!__libc_single_threaded)) {
-        settle_among_threads(start, stack_look_up_pending(cache));
+        resolve_among_threads(start, stack_look_up_pending(cache));
     } else if (block_find_small((uintptr_t)start, &block) && word_site(block_word(&block)) == STACK_PENDING) {
         stack_id site = stack_look_up_pending(cache);
         atomic_store_explicit(block.word, with_site(block_word(&block), site), memory_order_relaxed);

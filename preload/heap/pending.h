@@ -4,4 +4,4 @@
 #include "stacks/stacks.h"
 
 // For a small block. It may have been freed or resized since, and its slot or its span reused.
-void pending_settle(void *start, struct stack_cache *cache);
+void pending_resolve(void *start, struct stack_cache *cache);

@@ -30,7 +30,7 @@ static void define(unsigned class_id, size_t slot_bytes) {
         size_t waste = units * UNIT_BYTES - layout.slots_offset - layout.slot_count * slot_bytes;
         if (layout.slot_count >= SLOTS_MIN && waste <= units * UNIT_BYTES / WASTE_DIVISOR) break;
     }
-    size_classes[class_id] = size_classes[class_id + CLASS_APART] = layout;
+    size_classes[class_id] = size_classes[class_id + CLASS_SEGREGATED] = layout;
 }
 
 void size_classes_init(void) {

@@ -29,8 +29,8 @@ enum {
     CLASS_FIRST_WIDE = NARROW_LIMIT / GRANULE + 1,
     CLASS_FIRST_ALIGNED = CLASS_FIRST_WIDE + (LAST_WIDE_POWER - FIRST_WIDE_POWER) * 8,
     CLASS_END = CLASS_FIRST_ALIGNED + 22,
-    CLASS_LARGE = 127, // one block in a span of its own
-    CLASS_APART = 128, // added to a class: for sites that are known to leak
+    CLASS_LARGE = 127,      // one block in a span of its own
+    CLASS_SEGREGATED = 128, // added to a class: for sites that are known to leak
     CLASS_COUNT = 256,
 };
 
@@ -60,7 +60,7 @@ ALWAYS_INLINE unsigned size_class_of(size_t size) {
 unsigned size_class_aligned(size_t size, size_t alignment);
 
 ALWAYS_INLINE bool size_class_is_large(unsigned class_id) {
-    return class_id % CLASS_APART == CLASS_LARGE;
+    return class_id % CLASS_SEGREGATED == CLASS_LARGE;
 }
 
 // The slot at this offset from the first. An offset that wrapped below zero gives one past slot_count.

@@ -6,9 +6,9 @@
 
 enum unit_flag {
     // Free, in one of the pools. Each pool keeps the units that it once took.
-    UNIT_FREE_DENSE,  // spans that will be filled; on huge pages once there are many
-    UNIT_FREE_SPARSE, // spans of which a program may touch little
-    UNIT_FREE_APART,  // sites that are known to leak
+    UNIT_FREE_DENSE,      // spans that will be filled; on huge pages once there are many
+    UNIT_FREE_SPARSE,     // spans of which a program may touch little
+    UNIT_FREE_SEGREGATED, // sites that are known to leak
     UNIT_POOLS,
 
     UNIT_DIRTY = UNIT_POOLS, // free, and may hold old data
@@ -18,7 +18,7 @@ enum unit_flag {
     UNIT_FILE_BACKED,
     UNIT_SEALED, // nothing more is allocated here
     UNIT_SPILLED,
-    UNIT_SETTLED,
+    UNIT_WRITTEN_OFF,
     UNIT_FLAGS,
 };
 

@@ -162,14 +162,14 @@ size_t leaksweep_run_finalizers(void) {
 
 static void count_by_class(const struct block *block, uint32_t word, void *classes) {
     struct leaksweep_size_class *counts =
-        (struct leaksweep_size_class *)classes + block->class_id % CLASS_APART;
+        (struct leaksweep_size_class *)classes + block->class_id % CLASS_SEGREGATED;
     counts->slot_bytes = size_classes[block->class_id].slot_bytes;
     counts->blocks++;
     counts->bytes += block_size(block, word);
 }
 
 void leaksweep_stats(struct leaksweep_statistics *stats) {
-    _Static_assert(LEAKSWEEP_SIZE_CLASSES_MAX >= CLASS_APART, "each class has a place");
+    _Static_assert(LEAKSWEEP_SIZE_CLASSES_MAX >= CLASS_SEGREGATED, "each class has a place");
     struct leaks_stats now = statistics_now();
     *stats = (struct leaksweep_statistics){.heap_in_use = now.heap_in_use,
                                            .heap_free = now.heap_free,
@@ -182,7 +182,7 @@ void leaksweep_stats(struct leaksweep_statistics *stats) {
                                            .reclaimed_bytes = now.reclaimed.bytes,
                                            .spilled_bytes = now.spilled_bytes};
     heap_each_block(count_by_class, stats->size_classes);
-    for (size_t i = 0; i < CLASS_APART; i++) {
+    for (size_t i = 0; i < CLASS_SEGREGATED; i++) {
         struct leaksweep_size_class counts = stats->size_classes[i];
         stats->size_classes[i] = (struct leaksweep_size_class){0};
         if (counts.blocks) stats->size_classes[stats->size_class_count++] = counts;

@@ -1,5 +1,5 @@
 // A narrow frontier, such as a list's, is followed through a queue. A wide one is kept as bits instead, and
-// swept in address order on all cores: memory is then read nearly in sequence, and no queue can grow large.
+// scanned in address order on all cores: memory is then read nearly in sequence, and no queue can grow large.
 
 #include "mark/marker.h"
 
@@ -24,9 +24,9 @@ enum {
 struct worker {
     _Alignas(64) struct marker *marker;
     struct marks found;
-    _Atomic bool *unswept; // for each unit: `found` may have blocks there that are not marked
-    struct marks known;    // what need not be looked at again: `found` if the frontier is wide, or the marks
-    size_t swept;          // the weight of the blocks that it took in this pass
+    _Atomic bool *unscanned; // for each unit: `found` may have blocks there that are not marked
+    struct marks known; // what need not be looked at again: `found` if the frontier is wide, or the marks
+    size_t scanned;     // the weight of the blocks that it took in this pass
     size_t candidate_count;
     uintptr_t candidates[CANDIDATES_ENOUGH + MAX((int)INLINE_BYTES_MAX, (int)SCAN_BATCH_MAX)];
     struct helper helper;
@@ -60,8 +60,8 @@ static size_t weight_of(uintptr_t start) {
 static bool add_worker(struct marker *marker) {
     struct worker *worker = &marker->workers[marker->worker_count];
     worker->marker = marker;
-    if (!worker->unswept) worker->unswept = memory_map(marker->unit_count);
-    if (!worker->unswept || !marks_create(&worker->found)) return false;
+    if (!worker->unscanned) worker->unscanned = memory_map(marker->unit_count);
+    if (!worker->unscanned || !marks_create(&worker->found)) return false;
     worker->known = worker->found;
     marker->worker_count++;
     return true;
@@ -78,7 +78,7 @@ static NOINLINE void cover(struct marker *marker, struct range range) {
         atomic_store_explicit(&marker->covered[page], true, memory_order_relaxed);
 }
 
-ALWAYS_INLINE void reach(struct worker *worker, const struct block *block, bool wide) {
+ALWAYS_INLINE void add_found(struct worker *worker, const struct block *block, bool wide) {
     struct marker *marker = worker->marker;
     uintptr_t start = block->start;
     size_t bytes = UNLIKELY(size_class_is_large(block->class_id)) ? block->span->large_size
@@ -86,7 +86,7 @@ ALWAYS_INLINE void reach(struct worker *worker, const struct block *block, bool 
     if (UNLIKELY(bytes >= PAGE_BYTES)) cover(marker, (struct range){start, start + bytes});
     if (wide) {
         marks_add(&worker->found, start);
-        atomic_store_explicit(&worker->unswept[(start - page_map.base) >> UNIT_SHIFT], true,
+        atomic_store_explicit(&worker->unscanned[(start - page_map.base) >> UNIT_SHIFT], true,
                               memory_order_release);
     } else if (marks_add(&marker->marks, start)) {
         marker->failed |= !VECTOR_PUSH(&marker->queue, start);
@@ -117,7 +117,7 @@ ALWAYS_INLINE void resolve(struct worker *worker, bool wide) {
             uintptr_t word = words[__builtin_ctzl(bits)];
             if (block_find(word, &block) && !marks_contain(&worker->known, block.start) &&
                 block_is_kept_by(&block, word))
-                reach(worker, &block, wide);
+                add_found(worker, &block, wide);
         }
     }
 }
@@ -177,7 +177,7 @@ static void add_candidates(const uintptr_t *places, size_t count, void *argument
 static NOINLINE void scan_long_block(struct worker *worker, uintptr_t start) {
     struct block block;
     if (!block_find(start, &block)) return;
-    worker->swept += weight_of(start) - 1;
+    worker->scanned += weight_of(start) - 1;
     block_scan(worker->marker->touched, &block, add_candidates, worker);
 }
 
@@ -220,7 +220,7 @@ static void follow_queue(struct marker *marker) {
 static size_t take_from_unit(struct marker *marker, size_t unit, uintptr_t *starts) {
     size_t count = 0;
     for (struct worker *worker = marker->workers; worker < marker->workers + marker->worker_count; worker++) {
-        if (!worker->unswept[unit] || !atomic_exchange(&worker->unswept[unit], false)) continue;
+        if (!worker->unscanned[unit] || !atomic_exchange(&worker->unscanned[unit], false)) continue;
         for (size_t index = unit * MARK_WORDS_PER_UNIT; index < (unit + 1) * MARK_WORDS_PER_UNIT; index++) {
             uint64_t fresh =
                 __atomic_load_n(&worker->found.bits[index], __ATOMIC_RELAXED) & ~marker->marks.bits[index];
@@ -233,7 +233,7 @@ static size_t take_from_unit(struct marker *marker, size_t unit, uintptr_t *star
     return count;
 }
 
-// Returns the first of the next few units for a worker to sweep. Most of a spilled heap is skipped here.
+// Returns the first of the next few units for a worker to scan. Most of a spilled heap is skipped here.
 static size_t claim_units(struct marker *marker) {
     size_t from = marker->next_unit;
     size_t first;
@@ -241,7 +241,7 @@ static size_t claim_units(struct marker *marker) {
         if (from >= marker->unit_count) return marker->unit_count;
         first = MIN(from + UNITS_PER_SEARCH, marker->unit_count);
         for (size_t i = 0; i < marker->worker_count; i++) {
-            const char *flags = (const char *)marker->workers[i].unswept;
+            const char *flags = (const char *)marker->workers[i].unscanned;
             const char *flag = memchr(flags + from, true, first - from);
             if (flag) first = (size_t)(flag - flags);
         }
@@ -250,14 +250,14 @@ static size_t claim_units(struct marker *marker) {
 }
 
 // One worker's share of a pass over the heap.
-static void sweep(void *argument) {
+static void scan_share(void *argument) {
     struct worker *worker = argument;
     struct marker *marker = worker->marker;
     uintptr_t starts[UNIT_BYTES / GRANULE];
     for (size_t first; (first = claim_units(marker)) < marker->unit_count;) {
         for (size_t unit = first; unit < MIN(first + UNITS_PER_CLAIM, marker->unit_count); unit++) {
             size_t count = take_from_unit(marker, unit, starts);
-            worker->swept += count;
+            worker->scanned += count;
             if (count) scan_blocks(worker, starts, count);
         }
     }
@@ -268,15 +268,15 @@ static void sweep(void *argument) {
 static size_t make_pass(struct marker *marker, size_t worker_count) {
     marker->next_unit = 0;
     for (size_t i = 1; i < worker_count; i++)
-        helper_start(&marker->workers[i].helper, HELPER_THREAD, sweep, &marker->workers[i]);
-    sweep(marker->workers);
-    size_t swept = 0;
+        helper_start(&marker->workers[i].helper, HELPER_THREAD, scan_share, &marker->workers[i]);
+    scan_share(marker->workers);
+    size_t scanned = 0;
     for (size_t i = 0; i < worker_count; i++) {
         helper_join(&marker->workers[i].helper);
-        swept += marker->workers[i].swept;
-        marker->workers[i].swept = 0;
+        scanned += marker->workers[i].scanned;
+        marker->workers[i].scanned = 0;
     }
-    return swept;
+    return scanned;
 }
 
 bool marker_finish(struct marker *marker, unsigned cores) {
@@ -311,7 +311,7 @@ void marker_destroy(struct marker *marker) {
     if (!marker) return;
     for (size_t i = 0; i < MIN(marker->worker_count + 1, WORKERS_MAX); i++) {
         marks_destroy(&marker->workers[i].found);
-        memory_unmap((void *)marker->workers[i].unswept);
+        memory_unmap((void *)marker->workers[i].unscanned);
     }
     VECTOR_FREE(&marker->queue);
     VECTOR_FREE(&marker->level);

@@ -3,7 +3,7 @@
 #include "heap/heap.h"
 #include "heap/notes.h"
 #include "heap/pages.h"
-#include "heap/tally.h"
+#include "heap/site_counts.h"
 #include "os/clock.h"
 #include "os/fault.h"
 
@@ -17,14 +17,14 @@ struct findings *findings_create(void) {
 }
 
 static void keep_if_exempt(const struct block *block, uint32_t word, void *marker) {
-    const struct tally *tally = table_find(&tallies, word_site(word));
-    if (tally && tally->exempt) marker_add_word(marker, block->start);
+    const struct site_counts *counts = table_find(&counted_sites, word_site(word));
+    if (counts && counts->exempt) marker_add_word(marker, block->start);
 }
 
 // The program hides pointers to these blocks, and may reach others through them.
 static bool mark_exempt_sites(struct marker *marker, unsigned cores) {
-    TABLE_EACH (const struct tally, tally, &tallies) {
-        if (!tally->exempt) continue;
+    TABLE_EACH (const struct site_counts, counts, &counted_sites) {
+        if (!counts->exempt) continue;
         heap_each_block(keep_if_exempt, marker);
         return marker_finish(marker, cores);
     }
@@ -62,7 +62,7 @@ static void find_in_span(struct findings *findings, const struct marks *marks, s
             struct block block = span_block(span, class_id, slot);
             uint32_t word = block_word(&block);
             bool marked = marks_contain(marks, block.start);
-            unreachable |= (uint64_t)(!marked & (word != 0) & ((word & WORD_GENERATION) == heap_generation))
+            unreachable |= (uint64_t)(!marked & (word != 0) & ((word & WORD_FORK_LEVEL) == heap_fork_level))
                            << slot % 64;
             revived |= (uint64_t)(marked & ((word & WORD_SUSPECT) != 0)) << slot % 64;
         }

@@ -1,6 +1,6 @@
 #include "reclaim/sites.h"
 
-#include "heap/tally.h"
+#include "heap/site_counts.h"
 #include "os/memory.h"
 
 _Atomic uint64_t *leaking_sites;
@@ -20,10 +20,10 @@ void reclaim_site_leaks(stack_id site) {
 }
 
 void reclaim_site_exempt(stack_id site) {
-    struct tally *tally = tally_open(site);
-    exempt_site_count += !tally->exempt;
-    tally->exempt = true;
-    tallies_unlock();
+    struct site_counts *counts = site_counts_open(site);
+    exempt_site_count += !counts->exempt;
+    counts->exempt = true;
+    site_counts_unlock();
 }
 
 void reclaim_count(struct reclaim_counter *counter, stack_id site, size_t bytes) {
@@ -34,8 +34,8 @@ void reclaim_count(struct reclaim_counter *counter, stack_id site, size_t bytes)
 
 void reclaim_count_finish(struct reclaim_counter *counter) {
     if (!counter->amount.blocks) return;
-    amount_add(&tally_open(counter->site)->reclaimed, counter->amount.blocks, counter->amount.bytes);
-    tallies_unlock();
+    amount_add(&site_counts_open(counter->site)->reclaimed, counter->amount.blocks, counter->amount.bytes);
+    site_counts_unlock();
     amount_add(&reclaim_stats.reclaimed, counter->amount.blocks, counter->amount.bytes);
     counter->amount = (struct leaks_amount){0};
 }

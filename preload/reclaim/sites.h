@@ -23,7 +23,7 @@ void reclaim_site_exempt(stack_id site);
 // How many sites are exempt.
 extern HIDDEN _Atomic size_t exempt_site_count;
 
-// Adds up neighbouring blocks of one site before it takes the tallies' lock. All zeros to begin with.
+// Adds up neighbouring blocks of one site before it takes the lock of the counts. All zeros to begin with.
 struct reclaim_counter {
     stack_id site;
     struct leaks_amount amount;

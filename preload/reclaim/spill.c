@@ -54,16 +54,17 @@ static bool is_taken(struct spill *spill, struct range range) {
 }
 
 // A short gap, such as a span that is still filling, goes along: it would cost a mapping to leave it.
-// Among the spans that are apart, it is likely to be garbage soon.
-void spill_propose(struct spill *spill, struct range span, bool apart) {
+// Among the spans that are segregated, it is likely to be garbage soon.
+void spill_propose(struct spill *spill, struct range span, bool segregated) {
     run_vector *runs = &spill->proposed;
     if (!VECTOR_RESERVE(runs, runs->count + 1) || !runs->items) return;
     struct range *last = runs->count ? &runs->items[runs->count - 1] : NULL;
-    size_t gap_max = apart || !last ? GAP_BYTES_MAX : MIN(length_of(*last) / 4 + UNIT_BYTES, GAP_BYTES_MAX);
+    size_t gap_max =
+        segregated || !last ? GAP_BYTES_MAX : MIN(length_of(*last) / 4 + UNIT_BYTES, GAP_BYTES_MAX);
     if (last && span.start - last->end <= gap_max && !is_taken(spill, (struct range){last->end, span.end})) {
         last->end = span.end;
     } else if (!is_taken(spill, span)) {
-        uintptr_t seal = apart ? pages_last_seal((struct range){span.start - gap_max, span.start}) : 0;
+        uintptr_t seal = segregated ? pages_last_seal((struct range){span.start - gap_max, span.start}) : 0;
         runs->items[runs->count++] =
             (struct range){seal && (!last || seal >= last->end) ? seal : span.start, span.end};
     }
@@ -231,16 +232,16 @@ static bool remap(struct range slice, uintptr_t staged) {
 // Its suspects count as reclaimed from now on. No cycle looks at the span again.
 static void retire(struct span *span, unsigned class_id) {
     struct reclaim_counter counter = {0};
-    bool settled = true;
+    bool written_off = true;
     for (size_t slot = 0; slot < span_slot_count(class_id); slot++) {
         struct block block = span_block(span, class_id, slot);
         uint32_t word = block_word(&block);
-        if ((word & (WORD_SUSPECT | WORD_GENERATION)) == (WORD_SUSPECT | heap_generation))
+        if ((word & (WORD_SUSPECT | WORD_FORK_LEVEL)) == (WORD_SUSPECT | heap_fork_level))
             reclaim_count(&counter, word_site(word), block_size(&block, word));
-        settled &= !word || word & WORD_SUSPECT;
+        written_off &= !word || word & WORD_SUSPECT;
     }
     reclaim_count_finish(&counter);
-    pages_note_spilled(span, class_id, settled);
+    pages_note_spilled(span, class_id, written_off);
 }
 
 // Each span that ends in the slice, and began under a seal.

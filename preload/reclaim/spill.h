@@ -25,7 +25,7 @@ struct spill {
 };
 
 // In address order.
-void spill_propose(struct spill *spill, struct range span, bool apart);
+void spill_propose(struct spill *spill, struct range span, bool segregated);
 
 // Seals what was proposed, and readies what was sealed before. False if nothing is to be written.
 bool spill_prepare(struct spill *spill);

@@ -81,7 +81,7 @@ static void sweep_span(struct sweep *sweep, const struct span_finding *found) {
     if (sweep->spill && 2 * unreachable >= span_slot_count(class_id))
         spill_propose(sweep->spill,
                       (struct range){(uintptr_t)found->span, (uintptr_t)found->span + found->bytes},
-                      class_id >= CLASS_APART);
+                      class_id >= CLASS_SEGREGATED);
 }
 
 bool sweep_step(struct sweep *sweep) {

@@ -1,7 +1,7 @@
 #include "roots/thread_roots.h"
 
 #include "mark/scan.h"
-#include "stacks/reach.h"
+#include "stacks/readable.h"
 
 #include <sys/mman.h>
 
@@ -139,7 +139,7 @@ void thread_roots_erase_dead_frames(struct range stack) {
     uintptr_t end = stack_pointer() - RED_ZONE_BYTES;
     if (!range_contains(stack, end)) return;
     struct scan_filter filter = scan_filter_now();
-    for (uintptr_t start; end > stack.start && reach_probe(end - 1); end = start) {
+    for (uintptr_t start; end > stack.start && readable_probe(end - 1); end = start) {
         start = MAX(ROUND_DOWN(end - 1, PAGE_BYTES), stack.start);
         scan_readable(&filter, (struct range){start, end}, erase, NULL);
     }

@@ -4,7 +4,7 @@
 #include "cycle/collector.h"
 #include "heap/notes.h"
 #include "heap/quarantine.h"
-#include "heap/tally.h"
+#include "heap/site_counts.h"
 #include "os/lock.h"
 #include "reclaim/sites.h"
 #include "runtime/process.h"
@@ -85,8 +85,8 @@ ALWAYS_INLINE stack_id capture_now(struct thread *thread, enum leaks_allocator a
 }
 
 static void count_misuse(stack_id site, enum leaks_misuse_kind kind) {
-    tally_open(site)->misuses[kind]++;
-    tallies_unlock();
+    site_counts_open(site)->misuses[kind]++;
+    site_counts_unlock();
 }
 
 static struct heap_request prepare(struct thread *thread, size_t size, size_t alignment, stack_id site) {
@@ -110,8 +110,8 @@ static void *note_new_block(struct thread *thread, void *pointer, stack_id site)
         memmove(thread->recent_blocks + 1, thread->recent_blocks,
                 sizeof thread->recent_blocks - sizeof(uintptr_t));
         thread->recent_blocks[0] = (uintptr_t)pointer;
-        tally_open(site)->allocations++;
-        tallies_unlock();
+        site_counts_open(site)->allocations++;
+        site_counts_unlock();
     }
     return pointer;
 }
@@ -154,8 +154,8 @@ static void note_end_of_block(struct thread *thread, const struct block *block, 
     for (size_t i = 0; UNLIKELY(options.temporaries) && thread && i < THREAD_RECENT_BLOCKS; i++) {
         if (thread->recent_blocks[i] != block->start) continue;
         thread->recent_blocks[i] = 0;
-        amount_add(&tally_open(word_site(word))->temporaries, 1, size);
-        tallies_unlock();
+        amount_add(&site_counts_open(word_site(word))->temporaries, 1, size);
+        site_counts_unlock();
     }
 }
 

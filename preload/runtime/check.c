@@ -110,12 +110,12 @@ static void run(struct check *check, struct caller caller) {
     } else if (check->hooks_called) {
         dump_outcome(&check->dump, LEAKS_TURNED_OFF, 0);
     }
-    if (!delivered) pause_aside(deliver, check);
+    if (!delivered) pause_on_side_stack(deliver, check);
     VECTOR_FREE(&check->dump.writer.bytes);
 }
 
 static void include_everything(struct check *check) {
-    check->dump.with_tallies = true;
+    check->dump.with_counts = true;
     check->dump.with_graph = options.graph;
     check->dump.stats = options.stats ? &check->stats : NULL;
 }
@@ -149,7 +149,7 @@ void check_decline(enum leaks_outcome outcome) {
     if (!atomic_exchange(&process.finished, true)) {
         struct check check = {.dump = check_dump_for(outcome, 0), .path = options.output, .is_last = true};
         dump_outcome(&check.dump, outcome, 0);
-        pause_aside(deliver, &check);
+        pause_on_side_stack(deliver, &check);
         VECTOR_FREE(&check.dump.writer.bytes);
     }
     pause_unlock();

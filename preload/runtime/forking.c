@@ -5,7 +5,7 @@
 #include "cycle/collector.h"
 #include "heap/heap.h"
 #include "heap/notes.h"
-#include "heap/tally.h"
+#include "heap/site_counts.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/syscall.h"
@@ -33,8 +33,9 @@ THREAD_LOCAL const struct call_frame *forking_to_exit;
 // In the order in which they nest.
 static const struct {
     void (*lock)(void), (*unlock)(void);
-} locks[] = {{pause_lock, pause_unlock},     {notes_lock, notes_unlock}, {threads_lock, threads_unlock},
-             {tallies_lock, tallies_unlock}, {heap_lock, heap_unlock},   {stacks_lock, stacks_unlock},
+} locks[] = {{pause_lock, pause_unlock},     {notes_lock, notes_unlock},
+             {threads_lock, threads_unlock}, {site_counts_lock, site_counts_unlock},
+             {heap_lock, heap_unlock},       {stacks_lock, stacks_unlock},
              {memory_lock, memory_unlock}};
 
 void forking_prepare(void) {
@@ -52,8 +53,8 @@ void forking_resume_child(void) {
     process.pid = (int)SYSCALL(getpid);
     process.finished = false;
     threads_forget_others();
-    heap_begin_generation();
-    tallies_clear_counts();
+    heap_begin_fork_level();
+    site_counts_clear();
     request_forget();
     collector_forget();
     channel_send(CHANNEL_STARTED, 0, 1, process.command, process.command_size);

@@ -54,11 +54,11 @@ static void scan(const siginfo_t *request, const ucontext_t *context) {
     service = (struct service){(uintptr_t)request->si_value.sival_ptr, check_dump_for(LEAKS_SCANNED, 0), {0}};
     if (service.number == last_number || !helper_poll(&snapshot)) return;
     last_number = service.number;
-    service.dump.with_reachable = service.dump.with_tallies = true;
+    service.dump.with_reachable = service.dump.with_counts = true;
     service.dump.with_graph = request->si_errno == CHECK_SCAN_WITH_GRAPH;
     service.dump.stats = options.stats ? &service.stats : NULL;
     pause_world((struct caller){.context = context}, take_snapshot, &service);
-    if (!snapshot.id) pause_aside(send_from_here, &service);
+    if (!snapshot.id) pause_on_side_stack(send_from_here, &service);
 }
 
 void request_serve(const siginfo_t *request, const ucontext_t *context) {

@@ -49,7 +49,7 @@ void runtime_start(void) {
         read_options();
         stacks_configure((unsigned)options.depth, options.verify_stacks);
         stacks_on_growth(pruning_run);
-        stacks_allow_pending(pending_settle);
+        stacks_allow_pending(pending_resolve);
         if (!process.own_malloc) linkage_redirect_libc();
         thread_adopt();
         children_start();

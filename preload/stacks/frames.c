@@ -1,5 +1,5 @@
-// The store is a sequence of runs: a word that names the caller's link, then sites. A link is the index of
-// a site, whose caller is in the word before it. So a link only ever leads to lower ones.
+// The store is a sequence of runs: a word that names the caller's link, then locations. A link is the index
+// of a location, whose caller is in the word before it. So a link only ever leads to lower ones.
 #include "stacks/frames.h"
 
 #include "os/compiler.h"
@@ -16,7 +16,7 @@ struct group {
 
 static VECTOR(uint32_t) words;
 static VECTOR(struct group) groups;
-static uint32_t generation;
+static uint32_t epoch;
 
 uint32_t *frames_append(frame_link caller, size_t count, frame_link *first) {
     if (words.count + count >= RUN_START || !STORE_RESERVE(&words, words.count + count + 1)) return NULL;
@@ -27,9 +27,9 @@ uint32_t *frames_append(frame_link caller, size_t count, frame_link *first) {
 }
 
 uint32_t frames_next(frame_link *link) {
-    uint32_t site = words.items[*link], before = words.items[*link - 1];
+    uint32_t location = words.items[*link], before = words.items[*link - 1];
     *link = before & RUN_START ? before - RUN_START : *link - 1;
-    return site;
+    return location;
 }
 
 size_t frames_bytes(void) {
@@ -68,13 +68,13 @@ void frames_compact(void) {
         }
     }
     words.count = count;
-    generation++;
+    epoch++;
 }
 
 void frames_end_pruning(void) {
     groups.count = 0;
 }
 
-uint32_t frames_generation(void) {
-    return generation;
+uint32_t frames_epoch(void) {
+    return epoch;
 }

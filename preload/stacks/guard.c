@@ -56,13 +56,13 @@ __asm__(".pushsection .text\n"
         "ret; .cfi_endproc\n"
         ".popsection");
 
-bool guard_is_aside(void) {
+bool guard_is_on_side_stack(void) {
     uintptr_t start = side_stack;
     return start && (uintptr_t)__builtin_frame_address(0) - start < SIDE_STACK_BYTES;
 }
 
-bool guard_run_aside(void (*work)(void *), void *argument) {
-    if (guard_is_aside()) {
+bool guard_on_side_stack(void (*work)(void *), void *argument) {
+    if (guard_is_on_side_stack()) {
         work(argument);
         return true;
     }

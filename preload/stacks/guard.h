@@ -13,6 +13,6 @@ void guard_end_reading(bool entered);
 
 // Calls `work` on the side stack, with signals put off, and restores errno. False if memory is short.
 // The program's stack may be nearly full, and words left on it could hide leaks.
-bool guard_run_aside(void (*work)(void *), void *argument);
+bool guard_on_side_stack(void (*work)(void *), void *argument);
 // Needs no lock.
-bool guard_is_aside(void);
+bool guard_is_on_side_stack(void);

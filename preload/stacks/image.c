@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "os/compiler.h"
 #include "os/syscall.h"
-#include "stacks/reach.h"
+#include "stacks/readable.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -16,7 +16,7 @@ static bool read_header(uintptr_t address, struct image *image) {
     image->segments = (const ElfW(Phdr) *)(address + header->e_phoff);
     image->segment_count = header->e_phnum;
     uintptr_t last = (uintptr_t)(image->segments + image->segment_count) - 1;
-    return last - address < PAGE_BYTES || reach_probe(last);
+    return last - address < PAGE_BYTES || readable_probe(last);
 }
 
 bool image_is_program(const struct image *image) {
@@ -35,7 +35,7 @@ bool image_find(uintptr_t address, struct image *image) {
     // Of a module that the kernel mapped with gaps, the loader reports only one segment.
     uintptr_t bias = image->map->l_addr;
     return read_header((uintptr_t)found.dlfo_map_start, image) ||
-           (reach_probe(bias) && read_header(bias, image));
+           (readable_probe(bias) && read_header(bias, image));
 }
 
 static struct range range_of(const struct image *image, const ElfW(Phdr) * segment) {

@@ -15,9 +15,9 @@ enum rule_kind {
     RULE_OTHER,     // only libunwind can follow it
 };
 
-enum { RULE_KIND_MASK = 7, RULE_SAVED_BP_MAX = 248, SITE_BITS = 24 };
+enum { RULE_KIND_MASK = 7, RULE_SAVED_BP_MAX = 248, LOCATION_BITS = 24 };
 
-// One word, to be read atomically. From the top: site, saved bp, kind, offset.
+// One word, to be read atomically. From the top: location, saved bp, kind, offset.
 // Bit fields would do, but gcc rebuilds the word for each one that it reads.
 struct rule {
     uint64_t bits;
@@ -28,8 +28,8 @@ static inline struct rule rule_make(enum rule_kind kind, uint32_t offset, uintpt
     return (struct rule){(saved_bp | kind) << 32 | offset};
 }
 
-static inline struct rule rule_with_site(struct rule rule, uint32_t site) {
-    return (struct rule){rule.bits | (uint64_t)site << (64 - SITE_BITS)};
+static inline struct rule rule_with_location(struct rule rule, uint32_t location) {
+    return (struct rule){rule.bits | (uint64_t)location << (64 - LOCATION_BITS)};
 }
 
 static inline enum rule_kind rule_kind(struct rule rule) {
@@ -46,6 +46,6 @@ static inline uintptr_t rule_saved_bp(struct rule rule) {
 }
 
 // The number of this place in the code. 0 in the library's own, whose frames are left out.
-static inline uint32_t rule_site(struct rule rule) {
-    return (uint32_t)(rule.bits >> (64 - SITE_BITS));
+static inline uint32_t rule_location(struct rule rule) {
+    return (uint32_t)(rule.bits >> (64 - LOCATION_BITS));
 }

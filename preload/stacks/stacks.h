@@ -49,8 +49,8 @@ stack_id stack_capture(struct stack_cache *cache, enum leaks_allocator allocator
 // instead end with a prefetch, and give STACK_PENDING. The look-up is made when the next rare stack comes,
 // and only if the block is still there.
 
-// Allows that. `settle` gets what was passed to stack_defer(), and may call stack_look_up_pending().
-void stacks_allow_pending(void (*settle)(void *owner, struct stack_cache *cache));
+// Allows that. `resolve` gets what was passed to stack_defer(), and may call stack_look_up_pending().
+void stacks_allow_pending(void (*resolve)(void *owner, struct stack_cache *cache));
 
 // One of these two must end a capture that gave STACK_PENDING. `owner` may be NULL.
 void stack_defer(struct stack_cache *cache, void *owner);
@@ -58,7 +58,7 @@ stack_id stack_resolve(struct stack_cache *cache);
 
 stack_id stack_look_up_pending(struct stack_cache *cache);
 // In a stopped world, before ids are read.
-void stacks_settle(void);
+void stacks_resolve_pending(void);
 
 // ---- Other threads and modules ----
 
@@ -94,7 +94,7 @@ bool stack_module_locate(uintptr_t address, leaks_address *located);
 
 // ---- Dropping stacks that no block uses ----
 
-// Whenever the table has grown enough, a capture ends by calling `prune`, which is to call stacks_prune().
+// Whenever the depot has grown enough, a capture ends by calling `prune`, which is to call stacks_prune().
 void stacks_on_growth(void (*prune)(void));
 // Other threads keep running. `keep_used` calls stack_keep() with each id in use, and returns how many
 // blocks it visited, which paces the next pruning. It runs without this module's locks, and one thread

@@ -27,8 +27,8 @@ enum { READS_PER_STEP = 1 << 22 };
 
 struct target {
     struct stack_origin registers;
-    struct reach *reach; // NULL if the registers are made up
-    struct range tables; // the segment that has those of the frame that is being left
+    struct readable *readable; // NULL if the registers are made up
+    struct range tables;       // the segment that has those of the frame that is being left
     bool has_tables;
     int reads_left;
 };
@@ -46,7 +46,7 @@ enum { ENCODING_SIZE = 7, ENCODING_4_BYTES = 3, ENCODING_INDEX_RELATIVE = 0x3b }
 
 // With learning, each pc comes once. A walk repeats them, and has libunwind cache them.
 static unw_addr_space_t learning_space, walking_space;
-static struct reach module_reach;
+static struct readable module_memory;
 
 static const struct frame_index *find_index(const struct image *image) {
     struct range range = image_segment(image, PT_GNU_EH_FRAME);
@@ -82,14 +82,14 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 }
 
 static NOINLINE int access_elsewhere(struct target *target, uintptr_t address, unw_word_t *value) {
-    if (!target->reach && address >= FAKE_SP / 2) {
+    if (!target->readable && address >= FAKE_SP / 2) {
         *value = address + FAKE_LOADED;
         return 0;
     }
     // Tables also point outside their segment, and a cached step reads those of any module.
     struct image image;
-    if (!(target->reach && reach_allows(target->reach, target->registers.sp, address)) &&
-        !(image_find(address, &image) && reach_allows(&module_reach, 0, address)))
+    if (!(target->readable && readable_allows(target->readable, target->registers.sp, address)) &&
+        !(image_find(address, &image) && readable_allows(&module_memory, 0, address)))
         return -UNW_EINVAL;
     *value = *(const unw_word_t *)address;
     return 0;
@@ -135,22 +135,22 @@ static int find_no_dynamic_info(unw_addr_space_t space, unw_word_t *list, void *
 
 // Its start-up opens a pipe, and would go on using the numbers after the program has closed and reused them.
 static int refuse_pipe(int descriptors[2], int flags) {
-    if (!guard_is_aside()) return pipe2(descriptors, flags);
+    if (!guard_is_on_side_stack()) return pipe2(descriptors, flags);
     errno = EMFILE;
     return -1;
 }
 
 // Signals are put off already, and these calls would be half the cost of a step.
 static int keep_signal_mask(int how, const sigset_t *mask, sigset_t *old) {
-    return guard_is_aside() ? 0 : sigprocmask(how, mask, old);
+    return guard_is_on_side_stack() ? 0 : sigprocmask(how, mask, old);
 }
 
 static void *allocate(size_t size) {
-    return guard_is_aside() ? memory_map(size) : malloc(size);
+    return guard_is_on_side_stack() ? memory_map(size) : malloc(size);
 }
 
 static void *allocate_zeroed(size_t count, size_t size) {
-    return guard_is_aside() ? memory_map(count * size) : calloc(count, size);
+    return guard_is_on_side_stack() ? memory_map(count * size) : calloc(count, size);
 }
 
 static bool redirect_imports(void) {
@@ -235,9 +235,9 @@ static bool was_interrupted(unw_cursor_t *cursor, uintptr_t sp) {
            place.u.addr != value_of(cursor, UNW_REG_SP) - sizeof(uintptr_t);
 }
 
-void unwinder_walk(struct stack_origin origin, struct reach *reach,
+void unwinder_walk(struct stack_origin origin, struct readable *readable,
                    bool (*visit)(void *context, uintptr_t pc, uintptr_t sp), void *context) {
-    struct target target = {.registers = origin, .reach = reach};
+    struct target target = {.registers = origin, .readable = readable};
     unw_cursor_t cursor;
     if (!visit(context, origin.pc, origin.sp) || !start(&cursor, &walking_space, &target)) return;
     for (uintptr_t inner_sp = origin.sp; unw_step(&cursor) > 0;) {
@@ -251,6 +251,6 @@ void unwinder_walk(struct stack_origin origin, struct reach *reach,
 }
 
 void unwinder_forget(void) {
-    module_reach = (struct reach){0};
+    module_memory = (struct readable){0};
     if (walking_space) unw_flush_cache(walking_space, 0, 0);
 }

@@ -2,7 +2,7 @@
 
 #include "base/notice.h"
 #include "base/text.h"
-#include "stacks/sites.h"
+#include "stacks/locations.h"
 #include "stacks/walk.h"
 
 // Too large for the program's stack.
@@ -16,16 +16,16 @@ static void report(unsigned frame, leaks_address found, leaks_address wanted) {
 }
 
 void verify_stack(stack_id id, enum leaks_allocator allocator, unsigned depth, struct stack_origin origin,
-                  struct reach *reach) {
-    struct walk walk = {.depth = depth, .sites = expected};
-    walk_by_libunwind(&walk, origin, reach);
+                  struct readable *readable) {
+    struct walk walk = {.depth = depth, .locations = expected};
+    walk_by_libunwind(&walk, origin, readable);
     stack_describe(id, &captured);
     unsigned same = 0;
     while (same < MIN(walk.count, captured.frame_count) &&
-           captured.frames[same] == sites_address(expected[same]))
+           captured.frames[same] == locations_address(expected[same]))
         same++;
     if (same < MAX(walk.count, captured.frame_count) || walk.truncated != captured.truncated ||
         allocator != captured.allocator)
         report(same, same < captured.frame_count ? captured.frames[same] : 0,
-               same < walk.count ? sites_address(expected[same]) : 0);
+               same < walk.count ? locations_address(expected[same]) : 0);
 }

@@ -1,7 +1,7 @@
 #include "stacks/walk.h"
 
 #include "stacks/guard.h"
-#include "stacks/sites.h"
+#include "stacks/locations.h"
 #include "stacks/unwinder.h"
 
 #include <ucontext.h>
@@ -12,7 +12,7 @@ enum { DESCENTS_MAX = 16 };
 struct progress {
     struct walk *walk;
     struct stack_origin origin;
-    struct reach *reach;
+    struct readable *readable;
     struct rule rule; // of the last frame
     unsigned descents;
     uintptr_t bp_slot; // where the last frame's bp came from
@@ -22,32 +22,32 @@ struct progress {
 static bool add_frame(void *context, uintptr_t pc, uintptr_t sp) {
     struct progress *progress = context;
     struct walk *walk = progress->walk;
-    progress->rule = sites_learn(pc);
+    progress->rule = locations_learn(pc);
     if (rule_kind(progress->rule) == RULE_UNKNOWN) return false;
     if (sp <= walk->outermost_sp && ++progress->descents > DESCENTS_MAX) return false;
     walk->outermost_sp = sp;
     walk->crossed_signal |= rule_kind(progress->rule) == RULE_SIGNAL;
-    if (!rule_site(progress->rule)) return true;
+    if (!rule_location(progress->rule)) return true;
     walk->truncated = walk->count == walk->depth;
     if (walk->truncated) return false;
-    if (walk->sites) walk->sites[walk->count] = rule_site(progress->rule);
+    if (walk->locations) walk->locations[walk->count] = rule_location(progress->rule);
     walk->count++;
     return true;
 }
 
-static bool load(struct reach *reach, uintptr_t sp, uintptr_t address, uintptr_t *value) {
-    if (!reach_allows(reach, sp, address)) return false;
+static bool load(struct readable *readable, uintptr_t sp, uintptr_t address, uintptr_t *value) {
+    if (!readable_allows(readable, sp, address)) return false;
     *value = *(const uintptr_t *)address;
     return true;
 }
 
-static bool leave_signal_frame(struct stack_origin *frame, struct reach *reach) {
+static bool leave_signal_frame(struct stack_origin *frame, struct readable *readable) {
     uintptr_t sp = frame->sp;
     const greg_t *saved = ((const ucontext_t *)sp)->uc_mcontext.gregs;
-    if (!load(reach, sp, (uintptr_t)&saved[REG_RIP], &frame->pc) || !frame->pc) return false;
+    if (!load(readable, sp, (uintptr_t)&saved[REG_RIP], &frame->pc) || !frame->pc) return false;
     frame->pc++;
-    return load(reach, sp, (uintptr_t)&saved[REG_RSP], &frame->sp) &&
-           load(reach, sp, (uintptr_t)&saved[REG_RBP], &frame->bp);
+    return load(readable, sp, (uintptr_t)&saved[REG_RSP], &frame->sp) &&
+           load(readable, sp, (uintptr_t)&saved[REG_RBP], &frame->bp);
 }
 
 static void note(struct walk *walk, uintptr_t slot, uintptr_t value) {
@@ -59,11 +59,11 @@ static void note(struct walk *walk, uintptr_t slot, uintptr_t value) {
 
 static bool leave_frame(struct progress *progress, struct stack_origin *frame) {
     struct rule rule = progress->rule;
-    struct reach *reach = progress->reach;
+    struct readable *readable = progress->readable;
     uintptr_t sp = frame->sp, bp_slot = 0;
     if (rule_kind(rule) == RULE_SIGNAL) {
         progress->walk->repeatable = false;
-        return leave_signal_frame(frame, reach);
+        return leave_signal_frame(frame, readable);
     }
     // Most saved values of bp are the program's data. Only one that is used says anything about the stack.
     if (rule_kind(rule) != RULE_FIXED && !progress->bp_noted) {
@@ -72,32 +72,32 @@ static bool leave_frame(struct progress *progress, struct stack_origin *frame) {
     }
     if (rule_kind(rule) == RULE_REALIGNED) {
         bp_slot = frame->bp;
-        if (!load(reach, sp, frame->bp - rule_offset(rule), &frame->sp)) return false;
+        if (!load(readable, sp, frame->bp - rule_offset(rule), &frame->sp)) return false;
         note(progress->walk, frame->bp - rule_offset(rule), frame->sp);
     } else {
         frame->sp = (rule_kind(rule) == RULE_FIXED ? sp : frame->bp) + rule_offset(rule);
         if (rule_saved_bp(rule)) bp_slot = frame->sp - rule_saved_bp(rule);
     }
-    if (frame->sp <= sp || !load(reach, sp, frame->sp - sizeof sp, &frame->pc)) return false;
+    if (frame->sp <= sp || !load(readable, sp, frame->sp - sizeof sp, &frame->pc)) return false;
     note(progress->walk, frame->sp - sizeof sp, frame->pc);
     if (!bp_slot) return true;
     progress->bp_slot = bp_slot;
     progress->bp_noted = false;
-    return load(reach, sp, bp_slot, &frame->bp);
+    return load(readable, sp, bp_slot, &frame->bp);
 }
 
-static struct progress begin(struct walk *walk, struct stack_origin origin, struct reach *reach) {
-    *walk = (struct walk){.depth = walk->depth, .sites = walk->sites, .reads = walk->reads};
-    return (struct progress){.walk = walk, .origin = origin, .reach = reach};
+static struct progress begin(struct walk *walk, struct stack_origin origin, struct readable *readable) {
+    *walk = (struct walk){.depth = walk->depth, .locations = walk->locations, .reads = walk->reads};
+    return (struct progress){.walk = walk, .origin = origin, .readable = readable};
 }
 
-void walk_by_rules(struct walk *walk, struct stack_origin origin, struct reach *reach) {
-    struct progress progress = begin(walk, origin, reach);
+void walk_by_rules(struct walk *walk, struct stack_origin origin, struct readable *readable) {
+    struct progress progress = begin(walk, origin, readable);
     struct stack_origin frame = origin;
     walk->repeatable = true;
     while (add_frame(&progress, frame.pc, frame.sp) && rule_kind(progress.rule) != RULE_LAST) {
         if (rule_kind(progress.rule) == RULE_OTHER) {
-            walk_by_libunwind(walk, origin, reach);
+            walk_by_libunwind(walk, origin, readable);
             return;
         }
         if (!leave_frame(&progress, &frame)) {
@@ -110,20 +110,20 @@ void walk_by_rules(struct walk *walk, struct stack_origin origin, struct reach *
 
 static void run_libunwind(void *argument) {
     struct progress *progress = argument;
-    unwinder_walk(progress->origin, progress->reach, add_frame, progress);
+    unwinder_walk(progress->origin, progress->readable, add_frame, progress);
 }
 
-void walk_by_libunwind(struct walk *walk, struct stack_origin origin, struct reach *reach) {
-    struct progress progress = begin(walk, origin, reach);
-    guard_run_aside(run_libunwind, &progress);
+void walk_by_libunwind(struct walk *walk, struct stack_origin origin, struct readable *readable) {
+    struct progress progress = begin(walk, origin, readable);
+    guard_on_side_stack(run_libunwind, &progress);
 }
 
 uintptr_t stack_outermost(struct stack_origin origin, bool interrupted, uintptr_t high) {
-    struct reach reach = {.stack = {origin.sp, high}, .confined = true};
+    struct readable readable = {.stack = {origin.sp, high}, .confined = true};
     struct walk walk = {.depth = UINT32_MAX};
     origin.pc += interrupted;
     bool entered = guard_begin_reading();
-    walk_by_rules(&walk, origin, &reach);
+    walk_by_rules(&walk, origin, &readable);
     guard_end_reading(entered);
     return walk.outermost_sp ? walk.outermost_sp : origin.sp;
 }

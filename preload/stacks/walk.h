@@ -1,7 +1,7 @@
 // The plain walk: frame by frame, through any kind of frame. All calls need the lock.
 #pragma once
 
-#include "stacks/reach.h"
+#include "stacks/readable.h"
 #include "stacks/stacks.h"
 
 // A word that decided where the walk went.
@@ -12,8 +12,8 @@ struct walk_read {
 enum { WALK_READS_MAX = 2 * LEAKS_DEPTH_MAX };
 
 struct walk {
-    unsigned depth;          // how many sites are wanted
-    uint32_t *sites;         // innermost first; may be NULL
+    unsigned depth;          // how many locations are wanted
+    uint32_t *locations;     // innermost first; may be NULL
     struct walk_read *reads; // in the order of their use; may be NULL
     // Results:
     unsigned count;
@@ -25,5 +25,5 @@ struct walk {
 };
 
 // Follows the learned rules, and leaves the stack to libunwind only if one of them says so.
-void walk_by_rules(struct walk *walk, struct stack_origin origin, struct reach *reach);
-void walk_by_libunwind(struct walk *walk, struct stack_origin origin, struct reach *reach);
+void walk_by_rules(struct walk *walk, struct stack_origin origin, struct readable *readable);
+void walk_by_libunwind(struct walk *walk, struct stack_origin origin, struct readable *readable);

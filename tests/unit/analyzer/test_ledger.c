@@ -131,7 +131,7 @@ static void a_nested_launchers_child_owes_nothing(G_GNUC_UNUSED void **state) {
 static void a_straggler_is_listed_whether_or_not_it_has_spoken(G_GNUC_UNUSED void **state) {
     struct ledger *ledger = AFTER(STARTED(2, ));
     g_autoptr(GBytes) command = g_bytes_new_static("app", sizeof "app");
-    assert_false(ledger_is_settled(ledger, 2));
+    assert_false(ledger_has_result(ledger, 2));
     ledger_note_running(ledger, 2, 1, command);
     ledger_note_running(ledger, 3, 1, command);
     assert_outcomes(ledger, "RR");

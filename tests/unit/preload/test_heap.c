@@ -131,7 +131,7 @@ static void a_cache_has_room_for_every_class(void **state) {
     static struct heap_cache cache;
     for (unsigned class_id = 1; class_id < CLASS_END; class_id++) {
         heap_cache_make_room(&cache, class_id);
-        heap_cache_make_room(&cache, class_id + CLASS_APART);
+        heap_cache_make_room(&cache, class_id + CLASS_SEGREGATED);
     }
     assert_in_range(cache.slots_assigned, 1, CACHE_SLOTS);
 }
@@ -189,10 +189,10 @@ static void a_forked_childs_generation_is_never_that_of_an_inherited_block(void 
     void *blocks[10];
     for (size_t forks = 0; forks < COUNT_OF(blocks); forks++) {
         blocks[forks] = test_allocate(40, GRANULE, 2);
-        heap_begin_generation();
+        heap_begin_fork_level();
         for (size_t i = 0; i <= forks; i++) {
             struct block block = assert_found_from_every_end(&(struct held){blocks[i], 40, 0});
-            assert_int_not_equal(block_word(&block) & WORD_GENERATION, heap_generation);
+            assert_int_not_equal(block_word(&block) & WORD_FORK_LEVEL, heap_fork_level);
         }
     }
 }

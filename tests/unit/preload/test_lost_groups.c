@@ -1,6 +1,6 @@
 #include "random_heap.h"
 
-#include "heap/tally.h"
+#include "heap/site_counts.h"
 #include "mark/components.h"
 #include "mark/lost_groups.h"
 

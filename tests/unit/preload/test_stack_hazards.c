@@ -41,7 +41,7 @@ __asm__(".pushsection .text\n"
         "call *%rdi; pop %rbp; ret; .cfi_endproc\n"
         ".popsection");
 
-// The stack is the leaf and its caller, whether it is walked, followed or recalled.
+// The stack is the leaf and its caller, whether it is walked, followed or memoized.
 static void assert_ends_at(caller *call, uintptr_t value, unsigned repeats) {
     for (int bounded = 0; bounded < 2; bounded++) {
         oracle_adopt(bounded);

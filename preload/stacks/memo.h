@@ -7,78 +7,78 @@
 
 #include "stacks/walk.h"
 
-enum { RECALL_SLOT_BITS = 11, RECALL_SLOTS = 1 << RECALL_SLOT_BITS, RECALL_WORDS = 1 << 14 };
+enum { MEMO_SLOT_BITS = 11, MEMO_SLOTS = 1 << MEMO_SLOT_BITS, MEMO_WORDS = 1 << 14 };
 
 // A check has the expected word in its top 48 bits. The low 16 have its offset, in words above sp - 8.
 // A list ends with a check that must fail: its offset is 0, and its word has this bit, which no pc has.
 // The rest of that word is the stack's id, or 0 if the stack depends on the bp register from here on.
-static const uint64_t RECALL_END = 1ULL << 47;
+static const uint64_t MEMO_END = 1ULL << 47;
 
-struct recall_key {
+struct memo_key {
     uint64_t word;  // in a first list, the pc and the allocator; in a branch, the word that was found
     uint64_t where; // in a first list, the sp; in a branch, the list and the offset, with the top bit set
 };
 
-struct recall_list {
-    struct recall_key key;
+struct memo_list {
+    struct memo_key key;
     stack_id id;       // as in its last check
     uint32_t branches; // in a first list: how many the trie has, or has turned away
     uint64_t checks[];
 };
 
-struct recall {
-    uint16_t slots[RECALL_SLOTS]; // open addressing; the places of lists in `words`
+struct memo {
+    uint16_t slots[MEMO_SLOTS]; // open addressing; the places of lists in `words`
     uint32_t list_count, word_count;
-    uint64_t words[RECALL_WORDS];
+    uint64_t words[MEMO_WORDS];
 };
 
 // The check at which a comparison stopped.
-struct recall_stop {
+struct memo_stop {
     uint64_t word;
     size_t offset;
 };
 
-ALWAYS_INLINE struct recall_key recall_first_key(enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp) {
-    return (struct recall_key){pc << 8 | allocator, sp};
+ALWAYS_INLINE struct memo_key memo_first_key(enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp) {
+    return (struct memo_key){pc << 8 | allocator, sp};
 }
 
-ALWAYS_INLINE struct recall_key recall_branch_key(const struct recall_list *list, size_t offset, uintptr_t sp,
-                                                  uintptr_t bp) {
-    return (struct recall_key){offset ? ((const uintptr_t *)sp - 1)[offset] : bp,
-                               ~((uintptr_t)list << 16 | offset)};
+ALWAYS_INLINE struct memo_key memo_branch_key(const struct memo_list *list, size_t offset, uintptr_t sp,
+                                              uintptr_t bp) {
+    return (struct memo_key){offset ? ((const uintptr_t *)sp - 1)[offset] : bp,
+                             ~((uintptr_t)list << 16 | offset)};
 }
 
-ALWAYS_INLINE size_t recall_first_slot(struct recall_key key) {
-    return (key.word + key.where) * 0x9e3779b97f4a7c15U >> (64 - RECALL_SLOT_BITS);
+ALWAYS_INLINE size_t memo_first_slot(struct memo_key key) {
+    return (key.word + key.where) * 0x9e3779b97f4a7c15U >> (64 - MEMO_SLOT_BITS);
 }
 
 // An empty slot has a list of zeros.
-ALWAYS_INLINE struct recall_list *recall_list_in(struct recall *recall, size_t slot) {
-    return (struct recall_list *)&recall->words[recall->slots[slot]];
+ALWAYS_INLINE struct memo_list *memo_list_in(struct memo *memo, size_t slot) {
+    return (struct memo_list *)&memo->words[memo->slots[slot]];
 }
 
-ALWAYS_INLINE bool recall_has_key(const struct recall_list *list, struct recall_key key) {
+ALWAYS_INLINE bool memo_has_key(const struct memo_list *list, struct memo_key key) {
     return LIKELY(list->key.word == key.word) && LIKELY(list->key.where == key.where);
 }
 
 // NULL if there is none.
-ALWAYS_INLINE const struct recall_list *recall_find(struct recall *recall, struct recall_key key) {
-    for (size_t slot = recall_first_slot(key);; slot = (slot + 1) % RECALL_SLOTS) {
-        const struct recall_list *list = recall_list_in(recall, slot);
-        if (LIKELY(recall_has_key(list, key))) return list;
+ALWAYS_INLINE const struct memo_list *memo_find(struct memo *memo, struct memo_key key) {
+    for (size_t slot = memo_first_slot(key);; slot = (slot + 1) % MEMO_SLOTS) {
+        const struct memo_list *list = memo_list_in(memo, slot);
+        if (LIKELY(memo_has_key(list, key))) return list;
         if (!list->key.where) return NULL;
     }
 }
 
 // It reads no word that a walk would not read. Branches that are not taken cost little, and leave the
 // processor's history of the program's own branches intact, so the loop is unrolled far.
-ALWAYS_INLINE struct recall_stop recall_compare(const struct recall_list *list, uintptr_t sp) {
+ALWAYS_INLINE struct memo_stop memo_compare(const struct memo_list *list, uintptr_t sp) {
     enum { UNROLLED = 32 };
     const uintptr_t *stack = (const uintptr_t *)sp - 1;
     for (const uint64_t *checks = list->checks;; checks += UNROLLED) {
 #pragma GCC unroll 32
         for (size_t i = 0; i < UNROLLED; i++) {
-            struct recall_stop stop = {.word = checks[i]};
+            struct memo_stop stop = {.word = checks[i]};
             // From the same in C, gcc makes three instructions.
             __asm__("movzwl %w0, %k1; shr $16, %0" : "+r"(stop.word), "=r"(stop.offset) : : "cc");
             if (__builtin_expect_with_probability(stack[stop.offset] != stop.word, 1, 0.02)) return stop;
@@ -87,17 +87,17 @@ ALWAYS_INLINE struct recall_stop recall_compare(const struct recall_list *list, 
 }
 
 // 0 unless the comparison came to the end of a stack.
-ALWAYS_INLINE stack_id recall_result(struct recall_stop stop) {
+ALWAYS_INLINE stack_id memo_result(struct memo_stop stop) {
     return stop.offset ? 0 : (stack_id)stop.word;
 }
 
-void recall_clear(struct recall *recall);
+void memo_clear(struct memo *memo);
 
 // ---- With the lock ----
 
 // Adds the present stack, from the words that a walk of it read.
-void recall_add(struct recall *recall, stack_id id, enum leaks_allocator allocator,
-                struct stack_origin origin, const struct walk *walk);
+void memo_add(struct memo *memo, stack_id id, enum leaks_allocator allocator, struct stack_origin origin,
+              const struct walk *walk);
 
 // Keeps its ids through a pruning. Any thread may call it. Returns how many places it looked in.
-size_t recall_keep(struct recall *recall);
+size_t memo_keep(struct memo *memo);

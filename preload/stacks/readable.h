@@ -4,18 +4,18 @@
 #include "os/compiler.h"
 #include "os/memory.h"
 
-enum { REACH_PAGES = 32 };
+enum { READABLE_PAGES = 32 };
 
-struct reach {
+struct readable {
     struct range stack; // the thread's own; empty if it is not known
     bool confined;      // to that stack
     // Pages of other stacks that were readable. Sound tables lead only to the stack in use, so an entry that
     // has been unmapped since does no harm unless they lead astray as well.
-    uintptr_t pages[REACH_PAGES];
+    uintptr_t pages[READABLE_PAGES];
 };
 
 // Asks the kernel whether the address can be read.
-bool reach_probe(uintptr_t address);
+bool readable_probe(uintptr_t address);
 
 // Whether the word may be read by a walk that has passed a frame whose stack pointer is `sp`.
-bool reach_allows(struct reach *reach, uintptr_t sp, uintptr_t address);
+bool readable_allows(struct readable *readable, uintptr_t sp, uintptr_t address);

@@ -1,8 +1,8 @@
-#include "stacks/table.h"
+#include "stacks/depot.h"
 
 #include "os/syscall.h"
 #include "stacks/guard.h"
-#include "stacks/sites.h"
+#include "stacks/locations.h"
 #include "stacks/store.h"
 
 #include <string.h>
@@ -12,20 +12,20 @@ enum {
     FIRST_ID = STACK_PENDING + 1,
     ID_LIMIT = 1 << STACK_ID_BITS,
     BYTES_PER_STACK = sizeof(struct stack_record) + sizeof(uint64_t) + 2 * sizeof(stack_id),
-    // Between two prunings the table may grow by this much, and by as much as it kept, and by a byte or two
+    // Between two prunings the depot may grow by this much, and by as much as it kept, and by a byte or two
     // for each block. So pruning costs a constant for each new stack.
     GROWTH_BYTES = 1 << 19,
     GROWTH_BYTES_PER_BLOCK = 2,
     FEW_DIVISOR = 8,
 };
 
-static _Alignas(TABLE_GROUP) uint8_t no_tags[TABLE_GROUP];
+static _Alignas(DEPOT_GROUP) uint8_t no_tags[DEPOT_GROUP];
 static const struct stack_index no_index = {.tags = no_tags};
 // Readers may hold on to any of these. Each has twice the slots of the one before.
 static struct stack_index indices[STACK_ID_BITS + 2 - FIRST_SLOT_BITS];
 static const struct stack_index *current = &no_index;
-const struct stack_index *_Atomic table_index = &no_index;
-_Atomic bool table_wants_pruning;
+const struct stack_index *_Atomic depot_index = &no_index;
+_Atomic bool depot_wants_pruning;
 
 static VECTOR(struct stack_record) records; // by id; the link of a free one is the next free id
 static stack_id first_free;
@@ -38,7 +38,7 @@ static VECTOR(_Atomic bool) kept;
 static long pruning_pid;
 
 static size_t slot_count(const struct stack_index *index) {
-    return index->ids ? (size_t)index->mask + TABLE_GROUP : 0;
+    return index->ids ? (size_t)index->mask + DEPOT_GROUP : 0;
 }
 
 static size_t id_count(size_t slots) {
@@ -55,11 +55,11 @@ static size_t index_bytes(size_t slots) {
 
 static void insert(const struct stack_index *index, stack_id id, uint64_t hash) {
     atomic_store_explicit(&index->hashes[id], hash, memory_order_relaxed);
-    size_t group = table_first_group(index, hash);
-    while (index->tags[group + TABLE_GROUP - 1]) group = (group + TABLE_GROUP) & index->mask;
-    size_t slot = group + (unsigned)__builtin_ctz(table_match(index, group, 0));
+    size_t group = depot_first_group(index, hash);
+    while (index->tags[group + DEPOT_GROUP - 1]) group = (group + DEPOT_GROUP) & index->mask;
+    size_t slot = group + (unsigned)__builtin_ctz(depot_match(index, group, 0));
     atomic_store_explicit(&index->ids[slot], id, memory_order_release);
-    __atomic_store_n(&index->tags[slot], table_tag(hash), __ATOMIC_RELEASE);
+    __atomic_store_n(&index->tags[slot], depot_tag(hash), __ATOMIC_RELEASE);
 }
 
 static uint64_t hash_of(stack_id id) {
@@ -69,7 +69,7 @@ static uint64_t hash_of(stack_id id) {
 static void insert_all(const struct stack_index *index) {
     enum { AHEAD = 16 };
     for (stack_id id = FIRST_ID; id < records.count; id++) {
-        if (id + AHEAD < records.count) table_prefetch(index, hash_of(id + AHEAD));
+        if (id + AHEAD < records.count) depot_prefetch(index, hash_of(id + AHEAD));
         if (hash_of(id)) insert(index, id, hash_of(id));
     }
 }
@@ -81,13 +81,13 @@ static bool grow_index(void) {
     size_t bits = FIRST_SLOT_BITS + step, slots = (size_t)1 << bits;
     uint8_t *memory = store_take(index_bytes(slots));
     if (!memory) return false;
-    indices[step] = (struct stack_index){(unsigned)(64 - bits), (uint32_t)(slots - TABLE_GROUP), memory,
+    indices[step] = (struct stack_index){(unsigned)(64 - bits), (uint32_t)(slots - DEPOT_GROUP), memory,
                                          (_Atomic stack_id *)(memory + slots),
                                          (_Atomic uint64_t *)(memory + slot_bytes(slots))};
     store_populate(memory, slot_bytes(slots));
     insert_all(&indices[step]);
     current = &indices[step];
-    if (!kept.count) table_index = current;
+    if (!kept.count) depot_index = current;
     store_retire(old->tags, index_bytes(slot_count(old)));
     return true;
 }
@@ -104,15 +104,15 @@ static stack_id take_id(void) {
     return (stack_id)records.count++;
 }
 
-static size_t table_bytes(void) {
+static size_t depot_bytes(void) {
     return stack_count * BYTES_PER_STACK + frames_bytes();
 }
 
-stack_id table_add(uint64_t hash, struct stack_record record) {
+stack_id depot_add(uint64_t hash, struct stack_record record) {
     stack_id id = hash ? take_id() : 0;
     stack_count++;
-    if (table_bytes() >= pruning_bytes || stack_count >= pruning_count)
-        atomic_store_explicit(&table_wants_pruning, true, memory_order_relaxed);
+    if (depot_bytes() >= pruning_bytes || stack_count >= pruning_count)
+        atomic_store_explicit(&depot_wants_pruning, true, memory_order_relaxed);
     if (!id) return STACK_UNKNOWN;
     records.items[id] = record;
     insert(current, id, hash);
@@ -120,8 +120,8 @@ stack_id table_add(uint64_t hash, struct stack_record record) {
     return id;
 }
 
-stack_id table_claim(uint64_t hash) {
-    stack_id id = table_find(current, hash);
+stack_id depot_claim(uint64_t hash) {
+    stack_id id = depot_find(current, hash);
     stack_keep(id);
     return id;
 }
@@ -130,8 +130,8 @@ void stack_keep(stack_id id) {
     if (id < kept.count) atomic_store_explicit(&kept.items[id], true, memory_order_relaxed);
 }
 
-bool table_begin_pruning(void) {
-    table_wants_pruning = false;
+bool depot_begin_pruning(void) {
+    depot_wants_pruning = false;
     long pid = SYSCALL(getpid);
     if ((kept.count && pid == pruning_pid) || !records.count || !STORE_RESERVE(&kept, records.count))
         return false;
@@ -140,7 +140,7 @@ bool table_begin_pruning(void) {
     pruning_count *= 2;
     kept.count = records.count;
     memset((void *)kept.items, 0, kept.count);
-    table_index = &no_index;
+    depot_index = &no_index;
     return true;
 }
 
@@ -176,13 +176,13 @@ static void drop_unkept(void) {
     insert_all(current);
 }
 
-void table_end_pruning(size_t effort) {
+void depot_end_pruning(size_t effort) {
     if (is_worth_dropping() && frames_begin_pruning()) drop_unkept();
     kept.count = 0;
-    table_index = current;
-    // A table that was once large takes long to sweep, however little it holds now.
-    size_t growth = GROWTH_BYTES + table_bytes() + effort * GROWTH_BYTES_PER_BLOCK;
-    pruning_bytes = MAX(table_bytes() + growth, records.count * BYTES_PER_STACK);
+    depot_index = current;
+    // A depot that was once large takes long to go through, however little it holds now.
+    size_t growth = GROWTH_BYTES + depot_bytes() + effort * GROWTH_BYTES_PER_BLOCK;
+    pruning_bytes = MAX(depot_bytes() + growth, records.count * BYTES_PER_STACK);
     pruning_count =
         stack_count + MAX((ID_LIMIT - MIN(stack_count, (size_t)ID_LIMIT)) / 2, (size_t)ID_LIMIT / 16);
 }
@@ -198,6 +198,6 @@ void stack_describe(stack_id id, struct stack_description *description) {
     description->truncated = record.truncated;
     description->frame_count = record.frame_count;
     for (unsigned i = 0; i < record.frame_count; i++)
-        description->frames[i] = sites_address(frames_next(&record.link));
+        description->frames[i] = locations_address(frames_next(&record.link));
     guard_end_reading(entered);
 }

@@ -1,10 +1,10 @@
-// What is counted for a site, beyond its blocks. Few sites have a tally.
+// What is counted for a site, beyond its blocks. Few sites have counts.
 #pragma once
 
 #include "base/table.h"
 #include "stacks/stacks.h"
 
-struct tally {
+struct site_counts {
     uint64_t site;
     struct leaks_amount reclaimed, temporaries;
     uint64_t allocations;
@@ -13,16 +13,16 @@ struct tally {
 };
 
 // Under the lock, or in a stopped world or a snapshot.
-extern HIDDEN struct table tallies;
+extern HIDDEN struct table counted_sites;
 
-// Takes the lock, for the caller to release. If memory is short, the tally is one that nobody reads.
-struct tally *tally_open(stack_id site);
+// Takes the lock, for the caller to release. If memory is short, the counts are ones that nobody reads.
+struct site_counts *site_counts_open(stack_id site);
 
 // In a forked child, whose report is not to repeat its parent's.
-void tallies_clear_counts(void);
+void site_counts_clear(void);
 
-void tallies_lock(void);
-void tallies_unlock(void);
+void site_counts_lock(void);
+void site_counts_unlock(void);
 
 static inline void amount_add(struct leaks_amount *amount, uint64_t blocks, uint64_t bytes) {
     amount->blocks += blocks;

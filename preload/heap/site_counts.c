@@ -1,0 +1,26 @@
+#include "heap/site_counts.h"
+
+#include "os/lock.h"
+
+struct table counted_sites = {.record_size = sizeof(struct site_counts)};
+static struct lock lock;
+
+struct site_counts *site_counts_open(stack_id site) {
+    static struct site_counts unread;
+    lock_acquire(&lock);
+    struct site_counts *counts = table_insert(&counted_sites, site);
+    return counts ? counts : &unread;
+}
+
+void site_counts_clear(void) {
+    TABLE_EACH (struct site_counts, counts, &counted_sites)
+        *counts = (struct site_counts){.site = counts->site, .exempt = counts->exempt};
+}
+
+void site_counts_lock(void) {
+    lock_acquire(&lock);
+}
+
+void site_counts_unlock(void) {
+    lock_release(&lock);
+}
