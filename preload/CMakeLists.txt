@@ -1,24 +1,26 @@
 pkg_check_modules(UNWIND REQUIRED libunwind-generic)
 
-# Everything below the runtime layer is a static library, so that unit tests run without interposition.
-file(GLOB core_sources CONFIGURE_DEPENDS */*.c)
-file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c interpose/*.c)
-list(REMOVE_ITEM core_sources ${runtime_sources})
+# Everything but the exported functions is a static library, so that unit tests run without interposition.
+set(arch ${CMAKE_CURRENT_SOURCE_DIR}/arch/x86_64)
+file(GLOB core_sources CONFIGURE_DEPENDS */*.c ${arch}/*.c)
+file(GLOB interpose_sources CONFIGURE_DEPENDS interpose/*.c)
+list(REMOVE_ITEM core_sources ${interpose_sources})
 
 add_library(leaksweep_core STATIC ${core_sources})
-target_include_directories(leaksweep_core PUBLIC . include PRIVATE ${UNWIND_INCLUDE_DIRS})
+target_include_directories(leaksweep_core PUBLIC . include ${arch} PRIVATE ${UNWIND_INCLUDE_DIRS})
+target_compile_definitions(leaksweep_core PUBLIC $<$<BOOL:${LEAKSWEEP_CHECKED}>:LEAKSWEEP_CHECKED>)
 target_link_libraries(leaksweep_core PRIVATE leaksweep_warnings)
 # libgcc_s and libc come before libunwind, whose _Unwind_* functions would otherwise take over exceptions.
 target_link_libraries(leaksweep_core PUBLIC -Wl,--no-as-needed gcc_s c)
 target_link_directories(leaksweep_core PUBLIC ${UNWIND_LIBRARY_DIRS})
 target_link_libraries(leaksweep_core PUBLIC unwind-x86_64)
 
-add_library(leaksweep_preload SHARED ${runtime_sources})
+add_library(leaksweep_preload SHARED ${interpose_sources})
 target_link_libraries(leaksweep_preload PRIVATE leaksweep_core leaksweep_warnings)
 # Lazy binding would run the loader, and need stack, in signal handlers and in helper tasks.
 target_link_options(leaksweep_preload PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,nodelete -Wl,--hash-style=gnu
-                    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden.map)
-set_target_properties(leaksweep_preload PROPERTIES OUTPUT_NAME leaksweep)
+                    -Wl,--version-script=${arch}/exports.map)
+set_target_properties(leaksweep_preload PROPERTIES OUTPUT_NAME leaksweep LINK_DEPENDS ${arch}/exports.map)
 
 foreach(target leaksweep_core leaksweep_preload)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)

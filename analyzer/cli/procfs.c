@@ -48,6 +48,19 @@ bool procfs_is_plain_fork(pid_t pid) {
            g_ascii_strtoull(fields[FLAGS_FIELD], NULL, 10) & FORKED_WITHOUT_EXEC;
 }
 
+// "NUMBER ARGUMENT... SP PC", or fewer words if the thread is not asleep in a call.
+struct check_hint procfs_call_hint(pid_t thread) {
+    enum { SP_FIELD = 7, PC_FIELD, FIELD_COUNT };
+    g_autofree char *path = g_strdup_printf("/proc/%d/syscall", thread);
+    g_autofree char *text = NULL;
+    g_auto(GStrv) fields = g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", " ", -1);
+    if (g_strv_length(fields) != FIELD_COUNT) return (struct check_hint){0};
+    long numbers[FIELD_COUNT];
+    for (int i = 0; i < FIELD_COUNT; i++) numbers[i] = (long)g_ascii_strtoull(fields[i], NULL, 0);
+    return (struct check_hint){
+        check_hint_place((uint64_t)numbers[PC_FIELD], (uint64_t)numbers[SP_FIELD], numbers + 1), numbers[0]};
+}
+
 static GArray *numbers_in(const char *folder) {
     GArray *numbers = g_array_new(false, false, sizeof(pid_t));
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);

@@ -1,6 +1,8 @@
 // What /proc says about other processes.
 #pragma once
 
+#include "format/channel.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,3 +31,6 @@ GArray *procfs_descendants(pid_t ancestor);
 
 // The executable's path and the arguments, each ending in NUL.
 GBytes *procfs_command(pid_t pid);
+
+// Which system call the thread sleeps in, for a request that is about to interrupt it.
+struct check_hint procfs_call_hint(pid_t thread);

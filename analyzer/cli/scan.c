@@ -134,10 +134,10 @@ static int listen_beside(const struct target *target, const char *name) {
 }
 
 static bool send_request(const struct target *target, enum check_request request) {
-    siginfo_t info = {.si_signo = CHECK_SIGNAL, .si_errno = (int)request, .si_code = SI_QUEUE};
+    siginfo_t info = check_request_info(request, target->number, procfs_call_hint(target->thread));
     info.si_pid = getpid();
     info.si_uid = getuid();
-    info.si_value.sival_ptr = (void *)target->number;
+
     return syscall(SYS_rt_tgsigqueueinfo, target->pid, target->thread, CHECK_SIGNAL, &info) == 0;
 }
 

@@ -167,6 +167,7 @@ char *words_gaps(const struct process *process) {
     if (gaps & LEAKS_GAP_THREAD) append_clause(text, ", ", "a thread did not stop", "");
     if (gaps & LEAKS_GAP_KERNEL_QUEUE) append_clause(text, ", ", "io_uring or AIO may hold pointers", "");
     if (gaps & LEAKS_GAP_MEMORY) append_clause(text, ", ", "a mapping could not be read", "");
+    if (gaps & LEAKS_GAP_SIGNALS) append_clause(text, ", ", "a queued signal may hold a pointer", "");
     if (gaps & LEAKS_GAP_DESCRIPTORS) append_clause(text, ", ", "epoll sets or pipes could not be read", "");
     if (!text->len) append_clause(text, "", "some roots could not be read", "");
     return g_string_free(text, false);

@@ -75,18 +75,3 @@ long file_list_numbers(const char *path, bool of_descriptors, void (*visit)(int 
     SYSCALL(close, fd);
     return got;
 }
-
-// "pid (name) state parent group session terminal terminal-group flags ...", where the name may hold
-// anything.
-long task_status_read(const char *path, struct task_status *status) {
-    char text[256];
-    long length = file_read_start(path, text, sizeof text);
-    const char *cursor = strrchr(text, ')');
-    if (!cursor || strlen(cursor) < sizeof ") R") return length < 0 ? length : -ESRCH;
-    status->state = cursor[2];
-    cursor += 3;
-    status->parent = (int)text_read_number(&cursor, 10);
-    for (int field = 0; field < 4 && *cursor; field++) cursor += 1 + strcspn(cursor + 1, " ");
-    status->flags = text_read_number(&cursor, 10);
-    return 0;
-}

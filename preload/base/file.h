@@ -1,4 +1,4 @@
-// Reading and writing files by raw system call, mostly those of /proc. Failures are -errno.
+// Reading and writing files by raw system call. Failures are -errno.
 #pragma once
 
 #include "base/vector.h"
@@ -20,11 +20,3 @@ long file_write_all(long fd, const void *data, size_t size);
 // `of_descriptors`.
 long file_list_numbers(const char *path, bool of_descriptors, void (*visit)(int number, void *argument),
                        void *argument);
-
-// From a task's `stat` file.
-struct task_status {
-    char state;
-    int parent;
-    uint64_t flags;
-};
-long task_status_read(const char *path, struct task_status *status);

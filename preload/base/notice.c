@@ -2,11 +2,12 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "os/signals.h"
+#include "os/critical.h"
 #include "os/syscall.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -44,7 +45,13 @@ int notice_descriptor(void) {
     return kept >= 0 && is_for_messages(kept) ? kept : -1;
 }
 
+bool notice_is_read(void) {
+    struct pollfd output = {.fd = notice_descriptor(), .events = POLLOUT};
+    return output.fd < 0 || SYSCALL(ppoll, &output, 1, &(struct timespec){0}) != 0;
+}
+
 void notice_print(const char *what, const char *why) {
+    if (!notice_is_read()) return;
     char line[512];
     text_format(line, sizeof line - 1, "leaksweep: %s%s%s", what, why ? ": " : "", why ? why : "");
     size_t length = strlen(line);
@@ -54,8 +61,9 @@ void notice_print(const char *what, const char *why) {
 
     // A SIGPIPE that this causes is not the program's to receive.
     uint64_t pipe_signal = SIGNAL_BIT(SIGPIPE);
-    uint64_t mask = signals_block(pipe_signal);
+    critical_enter(CRITICAL_LOCK);
+    critical_hold_signals(0);
     if (file_write_all(notice_descriptor(), line, length) == -EPIPE)
         SYSCALL(rt_sigtimedwait, &pipe_signal, NULL, &(struct timespec){0}, sizeof pipe_signal);
-    signals_set_mask(mask);
+    critical_leave(CRITICAL_LOCK);
 }

@@ -2,6 +2,8 @@
 // open on descriptor 2.
 #pragma once
 
+#include <stdbool.h>
+
 // Remembers what stderr is at start.
 void notice_start(void);
 
@@ -11,5 +13,8 @@ void notice_keep_descriptor(void);
 // A descriptor that may be printed to, or -1.
 int notice_descriptor(void);
 
-// Prints "leaksweep: WHAT: WHY". `why` may be NULL.
+// False while a write to it would wait, as to a full pipe.
+bool notice_is_read(void);
+
+// Prints "leaksweep: WHAT: WHY", unless that would wait. `why` may be NULL.
 void notice_print(const char *what, const char *why);

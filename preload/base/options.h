@@ -3,7 +3,7 @@
 
 #include "format/leaks_file.h"
 #include "format/options.h"
-#include "os/compiler.h"
+#include "prelude/compiler.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 #include "base/vector.h"
 
-#include "os/compiler.h"
 #include "os/memory.h"
+#include "prelude/compiler.h"
 
 #include <string.h>
 

@@ -10,7 +10,6 @@
 #include "reclaim/finalizers.h"
 #include "reclaim/sites.h"
 #include "reclaim/sweep.h"
-#include "roots/declared.h"
 
 enum phase { IDLE, MARKING, SWEEPING, WRITING, COMMITTING };
 
@@ -55,7 +54,7 @@ static void become_idle(struct pacing_input input) {
     memory_unmap(cycle.sweep.findings);
     spill_free(&cycle.spill);
     cycle = (__typeof__(cycle)){0};
-    pause_on_side_stack(read_headroom, NULL);
+    pause_with_descriptors(read_headroom, NULL);
     input.headroom = headroom;
     step = pacing_step(&input);
     next_at = input.retained_bytes + step;
@@ -76,14 +75,17 @@ static void finish_cycle(void) {
                                       .unreachable_bytes = cycle.sweep.unreachable_bytes});
 }
 
+// A gap may pass by itself, as when a signal is on its way, so only one that lasts is worth a line.
 static void explain_gaps(uint32_t gaps) {
-    static uint32_t explained;
-    const char *why = gaps & LEAKS_GAP_KERNEL_QUEUE
-                          ? "io_uring or AIO may hold pointers that no scan can read"
-                      : gaps & LEAKS_GAP_THREAD ? "a thread does not stop"
-                                                : "some roots cannot be read";
-    if (gaps & ~explained) notice_print("nothing is reclaimed for now", why);
-    explained |= gaps;
+    static uint32_t last, explained;
+    uint32_t lasting = gaps & last;
+    const char *why = "some memory that may hold pointers cannot be read";
+    if (lasting & LEAKS_GAP_SIGNALS) why = "a queued signal may hold a pointer";
+    if (lasting & LEAKS_GAP_THREAD) why = "a thread does not stop";
+    if (lasting & LEAKS_GAP_KERNEL_QUEUE) why = "io_uring or AIO may hold pointers that no scan can read";
+    if (lasting & ~explained) notice_print("nothing is reclaimed for now", why);
+    explained |= lasting;
+    last = gaps;
 }
 
 static void mark_in_snapshot(struct roots *roots, void *findings) {
@@ -99,7 +101,7 @@ static void mark(const struct world *world, long error, void *unused) {
         explain_gaps(error ? LEAKS_GAP_MEMORY : LEAKS_GAP_THREAD);
         return;
     }
-    if (roots_capture(&roots, world) != 0) roots.gaps |= LEAKS_GAP_MEMORY;
+    if (snapshot_capture_roots(&roots, world) != 0) roots.gaps |= LEAKS_GAP_MEMORY;
     struct findings *findings = cycle.sweep.findings = roots.gaps ? NULL : findings_create();
     // Each page that the program writes during a snapshot is copied.
     cycle.in_place |= snapshot_failures >= SNAPSHOT_FAILURES_MAX || headroom < cycle.heap_bytes / 2;
@@ -117,7 +119,7 @@ static void begin_cycle(const struct call_frame *frame, bool in_place) {
     cycle.phase = MARKING;
     cycle.in_place = in_place;
     cycle.sweep.spill = options.reclaim == LEAKS_RECLAIM_SPILL ? &cycle.spill : NULL;
-    pause_world((struct caller){.frame = frame}, mark, NULL);
+    pause_world((struct caller){.frame = frame}, STOP_LEAVING_CALLS, mark, NULL);
     // One large block may have passed both.
     slow_at = MAX(slow_at, cycle.heap_bytes + step / 4);
     wait_at = MAX(wait_at, cycle.heap_bytes + step / 2);
@@ -139,7 +141,8 @@ static void end_marking(void) {
     cycle.phase = SWEEPING;
 }
 
-// What a cycle gives back is no leave to grow further during that cycle.
+// The limits are sizes of the heap, so memory that a sweep frees would let the program allocate that much
+// more before the cycle ends. They come down by as much.
 static void count_returned(size_t bytes) {
     cycle.returned_bytes += bytes;
     slow_at -= MIN(slow_at, bytes);
@@ -160,7 +163,7 @@ static void sweep_some(void) {
     reclaim_stats.sweep_ns += clock_now() - began;
     if (more) return;
     if (spill_prepare(&cycle.spill)) {
-        pause_on_side_stack(start_writing, NULL);
+        pause_with_descriptors(start_writing, NULL);
         cycle.phase = WRITING;
     } else {
         finish_cycle();
@@ -180,20 +183,32 @@ static void commit_some(const struct call_frame *frame) {
         finish_cycle();
         return;
     }
-    pause_world((struct caller){.frame = frame}, commit, NULL);
+    pause_world((struct caller){.frame = frame}, STOP_LEAVING_CALLS, commit, NULL);
     spill_evict(&cycle.spill);
 }
 
-// False if it is a helper's turn.
-static bool advance(const struct call_frame *frame) {
-    if (cycle.helper.id && !helper_poll(&cycle.helper)) return false;
+struct step {
+    const struct call_frame *frame;
+    bool taken;
+};
+
+static void advance_on_side_stack(void *argument) {
+    struct step *next = argument;
+    next->taken = snapshot_poll(&cycle.helper) != SNAPSHOT_AT_WORK;
+    if (!next->taken) return;
     if (cycle.phase == MARKING)
         end_marking();
     else if (cycle.phase == SWEEPING)
         sweep_some();
     else
-        commit_some(frame);
-    return true;
+        commit_some(next->frame);
+}
+
+// False if it is a helper's turn.
+static bool advance(const struct call_frame *frame) {
+    struct step next = {.frame = frame};
+    pause_on_side_stack(advance_on_side_stack, &next);
+    return next.taken;
 }
 
 static bool take_step(const struct call_frame *frame) {
@@ -234,7 +249,7 @@ void collector_heartbeat(const struct call_frame *frame) {
 
 static void run_to_end(const struct call_frame *frame) {
     while (cycle.phase != IDLE)
-        if (!advance(frame)) helper_join(&cycle.helper);
+        if (!advance(frame)) helper_await(&cycle.helper);
 }
 
 bool collector_collect(const struct call_frame *frame, bool out_of_memory) {
@@ -285,5 +300,8 @@ void collector_forget(void) {
     if (!options.reclaim) return;
     helper_forget(&cycle.helper);
     reclaim_stats = (struct leaks_stats){0};
+    if (lock_any_held()) return;
+    pause_lock();
     collector_cancel();
+    pause_unlock();
 }

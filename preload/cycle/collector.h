@@ -4,8 +4,8 @@
 // on whichever thread takes the allocator's slow path.
 #pragma once
 
-#include "cycle/pause.h"
 #include "heap/pages.h"
+#include "safepoint/pause.h"
 
 // A heartbeat is due once heap_bytes_in_use reaches this.
 extern HIDDEN _Atomic size_t collector_wake_at;

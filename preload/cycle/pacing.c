@@ -2,7 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "os/compiler.h"
+#include "prelude/compiler.h"
+#include "procfs/self.h"
 
 #include <limits.h>
 #include <string.h>
@@ -50,7 +51,7 @@ size_t pacing_headroom(void) {
     size_t headroom = SIZE_MAX;
     for (size_t i = 0; i < COUNT_OF(hierarchies); i++) {
         char groups[PATH_MAX];
-        file_read_start("/proc/self/cgroup", groups, sizeof groups);
+        self_read_cgroups(groups, sizeof groups);
         char *group = strstr(groups, hierarchies[i].line);
         if (!group) continue;
         group += strlen(hierarchies[i].line);

@@ -64,7 +64,8 @@ static bool is_vtable(uintptr_t address) {
 
 uint32_t catalog_type_index(struct catalog *catalog, const struct block *block) {
     struct reading first = {.from = (const uintptr_t *)block->start, .count = 1};
-    if (block_size(block, block_word(block)) < sizeof(uintptr_t) || !fault_try(read_words, &first))
+    if (catalog->omits_types || block_size(block, block_word(block)) < sizeof(uintptr_t) ||
+        !fault_try(read_words, &first))
         return LEAKS_NONE;
     uintptr_t word = first.words[0];
     if (word < PAGE_BYTES || word % sizeof word || word >> 47 || heap_contains(word)) return LEAKS_NONE;

@@ -12,7 +12,8 @@ struct catalog {
     VECTOR(stack_id) ids;
     struct table type_numbers;
     VECTOR(leaks_address) types;
-    bool failed; // memory was short
+    bool omits_types; // since reading a block may wait for userfaultfd
+    bool failed;      // memory was short
 };
 
 // False if memory is short. Free it in either case.

@@ -100,6 +100,7 @@ static void write_counts(struct census *census) {
 static void write_census(struct census *census, struct roots *roots) {
     struct dump *dump = census->dump;
     struct writer *writer = &dump->writer;
+    census->catalog.omits_types = roots && roots->touched.must_be_asked;
     census->marks = roots ? marker_marks(roots->marker) : NULL;
     for (struct span_walk walk = {.filter = SPANS_NOT_WRITTEN_OFF}; roots && pages_next_span(&walk);)
         count_span(census, walk.span, walk.class_id);

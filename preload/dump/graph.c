@@ -1,6 +1,6 @@
 #include "dump/graph.h"
 
-#include "base/text.h"
+#include "procfs/task.h"
 
 struct root_listing {
     const struct block_graph *graph;
@@ -41,10 +41,7 @@ static void write_threads(const struct roots *roots, uint32_t pid, struct writer
     writer_open_record(writer, LEAKS_THREADS);
     VECTOR_EACH (stack, &roots->threads.stacks) {
         struct leaks_thread thread = {.tid = stack->tid};
-        char path[64];
-        text_format(path, sizeof path, "/proc/%d/task/%d/comm", (int)pid, (int)stack->tid);
-        file_read_start(path, thread.name, sizeof thread.name);
-        thread.name[strcspn(thread.name, "\n")] = '\0';
+        task_read_name((int)pid, (int)stack->tid, thread.name, sizeof thread.name);
         writer_append(writer, &thread, sizeof thread);
     }
 }

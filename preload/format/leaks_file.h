@@ -79,6 +79,7 @@ enum leaks_gap {
     LEAKS_GAP_KERNEL_QUEUE = 2, // io_uring or AIO holds words that cannot be read
     LEAKS_GAP_MEMORY = 4,       // a mapping could not be read
     LEAKS_GAP_DESCRIPTORS = 8,  // epoll sets or pipes could not be read
+    LEAKS_GAP_SIGNALS = 16,     // a queued signal has a value that cannot be read
 };
 
 enum leaks_reclaim { LEAKS_RECLAIM_OFF, LEAKS_RECLAIM_FREE, LEAKS_RECLAIM_SPILL };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "heap/size_class.h"
+#include "prelude/range.h"
 #include "stacks/stacks.h"
 
 #include <stdatomic.h>
@@ -58,6 +59,15 @@ struct block {
 
 ALWAYS_INLINE bool heap_contains(uintptr_t address) {
     return address - page_map.base < atomic_load_explicit(&page_map.bytes, memory_order_acquire);
+}
+
+// Programs keep tags in the top two bytes of a pointer.
+static inline uintptr_t address_without_tag(uintptr_t word) {
+    return word << 16 >> 16;
+}
+
+static inline struct range heap_range(void) {
+    return (struct range){page_map.base, page_map.base + page_map.bytes};
 }
 
 // For an address in the heap. Returns the class, which may be CLASS_NONE.

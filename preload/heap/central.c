@@ -13,11 +13,11 @@ static struct { _Alignas(64) struct lock lock; } locks[LOCK_COUNT];
 static struct span *with_free_slots[CLASS_COUNT];
 
 void central_lock(unsigned class_id) {
-    lock_acquire(&locks[class_id % LOCK_COUNT].lock);
+    lock_acquire(&locks[class_id % LOCK_COUNT].lock, RANK_CENTRAL);
 }
 
 void central_unlock(unsigned class_id) {
-    lock_release(&locks[class_id % LOCK_COUNT].lock);
+    lock_release(&locks[class_id % LOCK_COUNT].lock, RANK_CENTRAL);
 }
 
 static void link_span(struct span *span, unsigned class_id) {

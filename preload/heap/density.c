@@ -17,12 +17,10 @@ static struct history {
     const struct span *sample; // it may have been released since
 } histories[CLASS_SEGREGATED];
 
-static _Atomic bool sampling_stopped;
-
 static bool is_mostly_touched(const struct span *span, const struct size_class *layout) {
     unsigned char resident[CLASS_UNITS_MAX * UNIT_BYTES / PAGE_BYTES] = {0};
     size_t pages = (layout->slots_offset + (size_t)layout->slot_count * layout->slot_bytes) / PAGE_BYTES;
-    if (sampling_stopped || SYSCALL(mincore, span, pages * PAGE_BYTES, resident) != 0) return false;
+    if (SYSCALL(mincore, span, pages * PAGE_BYTES, resident) != 0) return false;
     size_t touched = 0;
     for (size_t i = 0; i < pages; i++) touched += resident[i] & 1;
     return touched >= pages - pages / 4;
@@ -52,8 +50,4 @@ void density_note_added(unsigned class_id, const struct span *span, bool expecte
 
 void density_note_removed(unsigned class_id) {
     if (class_id < CLASS_SEGREGATED) histories[class_id].spans--;
-}
-
-void density_stop_sampling(void) {
-    sampling_stopped = true;
 }

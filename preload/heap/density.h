@@ -1,5 +1,5 @@
 // Predicts whether the program will fill a class's next span. Huge pages are faster than small ones, but
-// would make the untouched parts of a span take memory. All calls but the last need the class's lock.
+// would make the untouched parts of a span take memory. All calls need the class's lock.
 #pragma once
 
 #include "heap/block.h"
@@ -8,6 +8,3 @@ bool density_expects_filled(unsigned class_id);
 
 void density_note_added(unsigned class_id, const struct span *span, bool expected_filled);
 void density_note_removed(unsigned class_id);
-
-// For a process whose sandbox may forbid asking the kernel which pages were touched.
-void density_stop_sampling(void);

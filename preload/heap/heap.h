@@ -34,7 +34,7 @@ ALWAYS_INLINE void *heap_fill_slot(struct slot slot, unsigned class_id, size_t s
         memset(start + last - (size_t)3 * GRANULE, 0, (size_t)4 * GRANULE);
     } else if (LIKELY(!(slot.start & SLOT_FRESH))) {
         size_t hidden_size = size; // or the compiler, knowing a bound, would choose a slow string instruction
-        __asm__("" : "+r"(hidden_size));
+        OPAQUE(hidden_size);
         start = size < ZEROING_FROM_BYTES ? memset(start, 0, hidden_size) : zeroing_clear(start, size);
     } else {
         start -= SLOT_FRESH;

@@ -11,11 +11,11 @@ static struct lock lock;
 static struct weak *spare_weaks;
 
 void notes_lock(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_NOTES);
 }
 
 void notes_unlock(void) {
-    lock_release(&lock);
+    lock_release(&lock, RANK_NOTES);
 }
 
 struct note *note_for(const void *address) {
@@ -44,13 +44,13 @@ void note_clear_weaks(struct note *note) {
 }
 
 void note_forget(uintptr_t block) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_NOTES);
     struct note *note = table_find(&notes, block);
     if (note) {
         note_clear_weaks(note);
         table_remove(&notes, note);
     }
-    lock_release(&lock);
+    lock_release(&lock, RANK_NOTES);
 }
 
 static void keep_spare(struct weak *weak) {
@@ -76,22 +76,22 @@ static struct weak *create_locked(void *target) {
 }
 
 struct weak *weak_create(void *target) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_NOTES);
     struct weak *weak = create_locked(target);
-    lock_release(&lock);
+    lock_release(&lock, RANK_NOTES);
     return weak;
 }
 
 void *weak_read(struct weak *weak) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_NOTES);
     void *target = weak->target;
     if (weak->block) ((struct note *)table_find(&notes, weak->block))->last_used = notes_clock;
-    lock_release(&lock);
+    lock_release(&lock, RANK_NOTES);
     return target;
 }
 
 void weak_destroy(struct weak *weak) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_NOTES);
     if (weak->block) {
         struct note *note = table_find(&notes, weak->block);
         if (weak->next) weak->next->previous = weak->previous;
@@ -99,5 +99,5 @@ void weak_destroy(struct weak *weak) {
         note_tidy(note);
     }
     keep_spare(weak);
-    lock_release(&lock);
+    lock_release(&lock, RANK_NOTES);
 }

@@ -38,6 +38,8 @@ static size_t span_units, dirty_units, peak_units;
 // How much free memory stays resident. It rises when memory that was given back is soon needed again.
 static size_t dirty_allowance = DIRTY_ALLOWANCE_MIN;
 static size_t purged_units;
+// The process has met a limit on address space or locked memory, or is likely to.
+static bool frugal;
 
 static enum unit_flag pool_of(unsigned class_id, bool dense) {
     if (class_id >= CLASS_SEGREGATED) return UNIT_FREE_SEGREGATED;
@@ -71,10 +73,11 @@ static void advise_huge_pages(enum unit_flag pool, size_t first, size_t count) {
 
 static bool grow(enum unit_flag pool, size_t needed) {
     size_t step = MIN(MAX(pools[pool].units / 4, GROWTH_MIN), GROWTH_MAX);
-    size_t count = ROUND_UP(MAX(needed, step), GROWTH_MIN);
+    size_t count = frugal ? needed : ROUND_UP(MAX(needed, step), GROWTH_MIN);
     if (!units_grow(count)) {
-        count = ROUND_UP(needed, GROWTH_MIN);
-        if (!units_grow(count)) return false;
+        // A request that was too large by itself says nothing about the limit.
+        if (count == needed || !units_grow(count = needed)) return false;
+        frugal = true;
     }
     pools[pool].units += count;
     units_set(UNIT_DENSE, units_count() - count, count, pool == UNIT_FREE_DENSE);
@@ -87,10 +90,11 @@ static bool grow(enum unit_flag pool, size_t needed) {
 static long map_again(enum unit_flag pool, size_t first, size_t end) {
     while ((first = units_find(UNIT_UNMAPPED, first, end, true)) < end) {
         // Small spans would otherwise take a system call each.
-        size_t limit = MIN(ROUND_UP(end, GROWTH_MIN), units_count());
+        size_t limit = frugal ? end : MIN(ROUND_UP(end, GROWTH_MIN), units_count());
         size_t count = units_find(UNIT_UNMAPPED, first, units_find(pool, first, limit, false), false) - first;
         long result = units_map(first, count, false);
         if (result == -EEXIST) units_set(pool, first, count, false);
+        frugal |= result != 0 && result != -EEXIST && count <= GROWTH_MIN;
         if (result != 0) return result;
         units_set(UNIT_UNMAPPED, first, count, false);
         advise_huge_pages(pool, first, count);
@@ -137,23 +141,18 @@ static void enter(const struct span *span, unsigned class_id, size_t from) {
 }
 
 // Under a limit on address space, one pool's free units may be what another lacks.
-static bool unmap_free_units(void) {
-    bool any = false;
+static void unmap_free_units(void) {
     size_t end = units_count();
     for (enum unit_flag pool = 0; pool < UNIT_POOLS; pool++) {
         for (size_t first = 0, past; (first = units_find(pool, first, end, true)) < end; first = past) {
             past = units_find(pool, first, end, false);
             first = units_find(UNIT_UNMAPPED, first, past, false);
             past = units_find(UNIT_UNMAPPED, first, past, true);
-            if (past - first < GROWTH_MIN ||
-                SYSCALL(munmap, unit_address(first), (past - first) << UNIT_SHIFT))
-                continue;
+            if (past == first || SYSCALL(munmap, unit_address(first), (past - first) << UNIT_SHIFT)) continue;
             units_set(UNIT_UNMAPPED, first, past - first, true);
             dirty_units -= units_set(UNIT_DIRTY, first, past - first, false);
-            any = true;
         }
     }
-    return any;
 }
 
 static bool find_mapped_run(enum unit_flag pool, size_t count, size_t *first) {
@@ -173,16 +172,20 @@ struct span *pages_take(unsigned class_id, size_t units, bool dense, size_t *dir
     enum unit_flag pool = pool_of(class_id, dense);
     struct span *span = NULL;
     size_t first;
-    lock_acquire(&lock);
-    if (find_mapped_run(pool, units, &first) ||
-        (unmap_free_units() && find_mapped_run(pool, units, &first))) {
+    lock_acquire(&lock, RANK_PAGES);
+    bool found = find_mapped_run(pool, units, &first);
+    if (!found) {
+        unmap_free_units();
+        found = find_mapped_run(pool, units, &first);
+    }
+    if (found) {
         span = (struct span *)unit_address(first);
         *dirty_bytes = claim(pool, first, units);
         if (*dirty_bytes) memset(span, 0, MAX(size_classes[class_id].slots_offset, sizeof *span));
         span->units = (uint32_t)units;
         enter(span, class_id, 0);
     }
-    lock_release(&lock);
+    lock_release(&lock, RANK_PAGES);
     return span;
 }
 
@@ -196,6 +199,7 @@ static bool map_afresh(size_t first, size_t count) {
         return false;
     }
     units_set(UNIT_ALTERED, first, count, false);
+    units_set(UNIT_CUSTOMIZED, first, count, false);
     units_set(UNIT_FILE_BACKED, first, count, false);
     return true;
 }
@@ -217,9 +221,9 @@ static void give_back(unsigned class_id, size_t first, size_t count) {
 }
 
 void pages_release(struct span *span, unsigned class_id) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_PAGES);
     give_back(class_id, unit_at((uintptr_t)span), span->units);
-    lock_release(&lock);
+    lock_release(&lock, RANK_PAGES);
 }
 
 bool pages_extend(struct span *span, unsigned class_id, size_t units, size_t *dirty_bytes) {
@@ -228,7 +232,7 @@ bool pages_extend(struct span *span, unsigned class_id, size_t units, size_t *di
     size_t old_units = span->units;
     size_t first = unit_at((uintptr_t)span) + old_units;
     size_t end = first + units - old_units;
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_PAGES);
     size_t free_end = units_find(pool, first, MIN(end, units_count()), false);
     if (free_end < end && free_end == units_count() && grow(pool, end - free_end))
         free_end = units_find(pool, first, end, false);
@@ -238,51 +242,75 @@ bool pages_extend(struct span *span, unsigned class_id, size_t units, size_t *di
         span->units = (uint32_t)units;
         enter(span, class_id, old_units);
     }
-    lock_release(&lock);
+    lock_release(&lock, RANK_PAGES);
     return extended;
 }
 
 void pages_shorten(struct span *span, unsigned class_id, size_t units) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_PAGES);
     size_t surplus = span->units - units;
     span->units = (uint32_t)units;
     give_back(class_id, unit_at((uintptr_t)span) + units, surplus);
-    lock_release(&lock);
-}
-
-bool pages_move(struct range from, uintptr_t to) {
-    size_t bytes = from.end - from.start;
-    lock_acquire(&lock);
-    bool moved = !pages_any_file_backed(from) &&
-                 !syscall_failed(SYSCALL(mremap, from.start, bytes, bytes,
-                                         MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, to));
-    // The kernel may have unmapped the target before it gave up.
-    if (!moved)
-        SYSCALL(mmap, to, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
-                -1);
-    lock_release(&lock);
-    // The moved pages are a mapping of their own, which is not to outlive the block.
-    if (moved) pages_note_altered((struct range){to, to + bytes});
-    return moved;
+    lock_release(&lock, RANK_PAGES);
 }
 
 static size_t units_past(struct range range) {
     return MIN(unit_at(range.end - 1) + 1, units_count());
 }
 
-void pages_note_altered(struct range range) {
-    lock_acquire(&lock);
-    units_set(UNIT_ALTERED, unit_at(range.start), units_past(range) - unit_at(range.start), true);
-    lock_release(&lock);
+static void flag_range(enum unit_flag flag, struct range range, bool value) {
+    units_set(flag, unit_at(range.start), units_past(range) - unit_at(range.start), value);
+}
+
+static bool is_any_flagged(enum unit_flag flag, struct range range) {
+    return units_find(flag, unit_at(range.start), units_past(range), true) < units_past(range);
+}
+
+bool pages_move(struct range from, uintptr_t to) {
+    size_t bytes = from.end - from.start;
+    lock_acquire(&lock, RANK_PAGES);
+    bool moved = !pages_any_file_backed(from) && !pages_any_customized(from) &&
+                 !syscall_failed(SYSCALL(mremap, from.start, bytes, bytes,
+                                         MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, to));
+    // The kernel may have unmapped the target before it gave up.
+    if (!moved)
+        SYSCALL(mmap, to, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
+                -1);
+    // The moved pages are a mapping of their own, which is not to outlive the block.
+    if (moved) flag_range(UNIT_ALTERED, (struct range){to, to + bytes}, true);
+    lock_release(&lock, RANK_PAGES);
+    return moved;
+}
+
+void pages_note_customized(struct range range) {
+    lock_acquire(&lock, RANK_PAGES);
+    flag_range(UNIT_ALTERED, range, true);
+    flag_range(UNIT_CUSTOMIZED, range, true);
+    lock_release(&lock, RANK_PAGES);
+}
+
+bool pages_any_customized(struct range range) {
+    return is_any_flagged(UNIT_CUSTOMIZED, range);
+}
+
+bool pages_is_all_customized(struct range range) {
+    return units_find(UNIT_CUSTOMIZED, unit_at(range.start), units_past(range), false) == units_past(range);
+}
+
+void pages_become_frugal(void) {
+    lock_acquire(&lock, RANK_PAGES);
+    frugal = true;
+    unmap_free_units();
+    lock_release(&lock, RANK_PAGES);
 }
 
 bool pages_trim(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_PAGES);
     bool any = dirty_units != 0;
     purge(0);
     purged_units = 0;
     dirty_allowance = DIRTY_ALLOWANCE_MIN;
-    lock_release(&lock);
+    lock_release(&lock, RANK_PAGES);
     return any;
 }
 
@@ -295,11 +323,11 @@ size_t pages_dirty(void) {
 }
 
 void pages_lock(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_PAGES);
 }
 
 void pages_unlock(void) {
-    lock_release(&lock);
+    lock_release(&lock, RANK_PAGES);
 }
 
 bool pages_next_span(struct span_walk *walk) {
@@ -354,15 +382,13 @@ bool pages_is_sealed(const struct span *span) {
     return any_sealed && units_has(UNIT_SEALED, unit_at((uintptr_t)span));
 }
 
-void pages_note_file_backed(struct range range) {
-    size_t first = unit_at(range.start);
-    size_t count = units_past(range) - first;
-    units_set(UNIT_ALTERED, first, count, true);
-    units_set(UNIT_FILE_BACKED, first, count, true);
+void pages_note_file_backed(struct range range, bool file_backed) {
+    flag_range(UNIT_ALTERED, range, true);
+    flag_range(UNIT_FILE_BACKED, range, file_backed);
 }
 
 bool pages_any_file_backed(struct range range) {
-    return units_find(UNIT_FILE_BACKED, unit_at(range.start), units_past(range), true) < units_past(range);
+    return is_any_flagged(UNIT_FILE_BACKED, range);
 }
 
 bool pages_is_spilled(const struct span *span) {

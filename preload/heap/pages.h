@@ -20,8 +20,12 @@ void pages_shorten(struct span *span, unsigned class_id, size_t units);
 // Has the kernel move whole pages into a span, and leaves zeros behind.
 bool pages_move(struct range from, uintptr_t to);
 
-// The program changed the protection of these pages, so they are mapped afresh before they are used again.
-void pages_note_altered(struct range range);
+// The program is changing how these pages behave. They are never spilled, and are mapped afresh before they
+// are used again.
+void pages_note_customized(struct range range);
+
+// Locked memory counts against a limit, touched or not. From now on no more is mapped than is needed.
+void pages_become_frugal(void);
 
 // Returns all free memory to the system. False if there was none.
 bool pages_trim(void);
@@ -33,6 +37,8 @@ size_t pages_dirty(void);
 // These take no lock.
 extern HIDDEN bool any_sealed; // ever
 bool pages_any_file_backed(struct range range);
+bool pages_any_customized(struct range range);
+bool pages_is_all_customized(struct range range);
 bool pages_is_sealed(const struct span *span);
 uintptr_t pages_last_seal(struct range within); // where it ends, or 0
 bool pages_is_spilled(const struct span *span);
@@ -66,5 +72,5 @@ struct range pages_next_foreign(struct range within);
 void pages_seal(struct range range);
 
 // For a range that is sealed, and the spans in it.
-void pages_note_file_backed(struct range range);
+void pages_note_file_backed(struct range range, bool file_backed);
 void pages_note_spilled(struct span *span, unsigned class_id, bool written_off);

@@ -13,16 +13,16 @@ static _Atomic bool over;
 
 bool quarantine_hold(const struct block *block) {
     if (over) return false;
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_QUARANTINE);
     bool kept = !over && held_bytes < QUARANTINE_BYTES && VECTOR_PUSH(&held, block->start);
     if (kept) held_bytes += size_classes[block->class_id].slot_bytes;
-    lock_release(&lock);
+    lock_release(&lock, RANK_QUARANTINE);
     if (!kept) quarantine_end();
     return kept;
 }
 
 void quarantine_end(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_QUARANTINE);
     over = true;
     VECTOR_EACH (start, &held) {
         struct block block;
@@ -30,7 +30,7 @@ void quarantine_end(void) {
     }
     VECTOR_FREE(&held);
     held_bytes = 0;
-    lock_release(&lock);
+    lock_release(&lock, RANK_QUARANTINE);
 }
 
 bool quarantine_is_over(void) {
@@ -42,9 +42,9 @@ size_t quarantine_bytes(void) {
 }
 
 void quarantine_lock(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_QUARANTINE);
 }
 
 void quarantine_unlock(void) {
-    lock_release(&lock);
+    lock_release(&lock, RANK_QUARANTINE);
 }

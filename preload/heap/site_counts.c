@@ -7,7 +7,7 @@ static struct lock lock;
 
 struct site_counts *site_counts_open(stack_id site) {
     static struct site_counts unread;
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_SITE_COUNTS);
     struct site_counts *counts = table_insert(&counted_sites, site);
     return counts ? counts : &unread;
 }
@@ -18,9 +18,9 @@ void site_counts_clear(void) {
 }
 
 void site_counts_lock(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_SITE_COUNTS);
 }
 
 void site_counts_unlock(void) {
-    lock_release(&lock);
+    lock_release(&lock, RANK_SITE_COUNTS);
 }

@@ -3,7 +3,7 @@
 // A slot is larger than its block, so that a pointer just past a block stays inside its own slot.
 #pragma once
 
-#include "os/compiler.h"
+#include "prelude/compiler.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 
-enum { FIRST_ENTRIES = 1 << 18, OBSTACLE_UNITS = 1024, OBSTACLES_MAX = 4096 };
+enum { FIRST_ENTRIES = 1 << 12, OBSTACLE_UNITS = 1024, OBSTACLES_MAX = 4096 };
 #define HEAP_BYTES_MAX (1UL << 44)
 
 struct flag_words {

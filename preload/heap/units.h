@@ -15,6 +15,7 @@ enum unit_flag {
     UNIT_DENSE,              // of that pool, free or not
     UNIT_UNMAPPED,           // free, or somebody else's
     UNIT_ALTERED,            // not plain anonymous memory
+    UNIT_CUSTOMIZED,         // by the program, in a way that spilling would undo
     UNIT_FILE_BACKED,
     UNIT_SEALED, // nothing more is allocated here
     UNIT_SPILLED,

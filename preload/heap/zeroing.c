@@ -1,33 +1,20 @@
 #include "heap/zeroing.h"
 
+#include "arch_vector.h"
 #include "heap/pages.h"
-#include "os/processor.h"
 #include "os/syscall.h"
 
-#include <immintrin.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { STEP_BYTES = 256, PROBE_BYTES = 2 * PAGE_BYTES, PROBE_INTERVAL = 64 << 10 };
-
-// Where the zeros at the end of the range begin, or a little later. Both ends are whole steps.
-static AVX2 uintptr_t find_zero_tail(uintptr_t start, uintptr_t end) {
-    for (; end > start; end -= STEP_BYTES) {
-        const __m256i *step = (const __m256i *)(end - STEP_BYTES);
-        __m256i any = step[0];
-#pragma GCC unroll 8
-        for (size_t i = 1; i < STEP_BYTES / sizeof any; i++) any = _mm256_or_si256(any, step[i]);
-        if (!_mm256_testz_si256(any, any)) break;
-    }
-    return end;
-}
+enum { PROBE_BYTES = 2 * PAGE_BYTES, PROBE_INTERVAL = 64 << 10 };
 
 // Reading is twice as fast as writing, and leaves the pages as they are.
 void *zeroing_clear(void *start, size_t size) {
     uintptr_t first = (uintptr_t)start;
-    if (size < ZEROING_FROM_BYTES || !processor_has_avx2()) return memset(start, 0, size);
-    uintptr_t last_step = ROUND_DOWN(first + size, STEP_BYTES);
-    uintptr_t tail = find_zero_tail(ROUND_UP(first, STEP_BYTES), last_step);
+    if (size < ZEROING_FROM_BYTES || !wide_vectors_exist()) return memset(start, 0, size);
+    uintptr_t last_step = ROUND_DOWN(first + size, WIDE_ZERO_STEP);
+    uintptr_t tail = wide_find_zero_tail(ROUND_UP(first, WIDE_ZERO_STEP), last_step);
     memset((void *)last_step, 0, first + size - last_step);
     return memset(start, 0, tail - first);
 }

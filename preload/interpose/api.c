@@ -1,18 +1,18 @@
 // leaksweep.h, and LeakSanitizer's interface as other names for the same.
 
+#include "annotate/scope.h"
+#include "check/check.h"
 #include "cycle/collector.h"
+#include "cycle/statistics.h"
 #include "heap/notes.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/start.h"
+#include "malloc/allocation.h"
 #include "os/syscall.h"
+#include "process/process.h"
 #include "reclaim/finalizers.h"
 #include "reclaim/sites.h"
 #include "roots/declared.h"
-#include "runtime/allocation.h"
-#include "runtime/check.h"
-#include "runtime/ending.h"
-#include "runtime/process.h"
-#include "runtime/scope.h"
-#include "runtime/start.h"
-#include "runtime/statistics.h"
 
 #define LEAKSWEEP_API EXPORT
 #include "include/leaksweep.h"
@@ -27,15 +27,15 @@ EXPORT void __lsan_unregister_root_region(const void *start, size_t size);
 #define DEFINE_SCANNING_CALL(name, argument_count, body)                                                     \
     __attribute__((used)) static long enter_##name(struct call_frame *frame, void *unused) {                 \
         (void)unused;                                                                                        \
-        runtime_start();                                                                                     \
+        library_start();                                                                                     \
         frame_clear_arguments(frame, argument_count);                                                        \
-        return process.active ? (long)body(frame) : 0;                                                       \
+        return process_is_attached() ? (long)body(frame) : 0;                                                \
     }                                                                                                        \
     FRAME_ENTRY(name, enter_##name, process)
 
 int leaksweep_active(void) {
-    runtime_start();
-    return process.active && (!process.own_malloc || process.malloc_called);
+    library_start();
+    return process_is_attached() && !process_bypasses_malloc();
 }
 
 static size_t lost_so_far(const struct call_frame *frame) {
@@ -60,7 +60,7 @@ static int check_early(const struct call_frame *frame) {
 DEFINE_SCANNING_CALL(__lsan_do_leak_check, 0, check_early);
 
 void leaksweep_scope_begin(void) {
-    runtime_start();
+    library_start();
     scope_begin();
 }
 
@@ -79,7 +79,7 @@ static int save(const struct call_frame *frame) {
 DEFINE_SCANNING_CALL(leaksweep_snapshot, 1, save);
 
 static bool collect(const struct call_frame *frame) {
-    return process_is_ours() && collector_collect(frame, false);
+    return process_may_pause() && collector_collect(frame, false);
 }
 DEFINE_SCANNING_CALL(leaksweep_collect, 0, collect);
 
@@ -189,27 +189,19 @@ void leaksweep_stats(struct leaksweep_statistics *stats) {
     }
 }
 
-static void change_depths(int forbid, int ignore) {
-    struct thread *thread = allocation_thread();
-    if (!thread) return;
-    thread->forbid_depth = (unsigned)MAX((int)thread->forbid_depth + forbid, 0);
-    thread->ignore_depth = (unsigned)MAX((int)thread->ignore_depth + ignore, 0);
-    allocation_choose_paths(thread);
-}
-
 void leaksweep_no_alloc_begin(void) {
-    change_depths(1, 0);
+    allocation_change_depths(1, 0);
 }
 
 void leaksweep_no_alloc_end(void) {
-    change_depths(-1, 0);
+    allocation_change_depths(-1, 0);
 }
 
 // Unlike leaksweep_disable(), this ignores what the thread allocates.
 void __lsan_disable(void) {
-    change_depths(0, 1);
+    allocation_change_depths(0, 1);
 }
 
 void __lsan_enable(void) {
-    change_depths(0, -1);
+    allocation_change_depths(0, -1);
 }

@@ -3,14 +3,12 @@
 
 #include "interpose/blocking.h"
 
-#include "os/clock.h"
+#include "libc/next.h"
+#include "malloc/allocation.h"
 #include "os/syscall.h"
-#include "runtime/allocation.h"
-#include "runtime/next.h"
-#include "runtime/process.h"
-#include "threads/park.h"
-
-#include <sys/single_threaded.h>
+#include "process/process.h"
+#include "safepoint/park.h"
+#include "safepoint/request_signal.h"
 
 // X(function, arguments, the system call that it blocks in). None of them allocates or calls back.
 // clang-format off
@@ -29,7 +27,9 @@
     X(msgrcv, 5, msgrcv) X(msgsnd, 4, msgsnd) X(semop, 3, semtimedop) X(semtimedop, 4, semtimedop)           \
     X(sem_wait, 1, futex) X(sem_timedwait, 2, futex) X(sem_clockwait, 3, futex)                              \
     X(pthread_cond_wait, 2, futex) X(pthread_cond_timedwait, 3, futex) X(pthread_cond_clockwait, 4, futex)   \
-    X(pthread_barrier_wait, 1, futex)
+    X(pthread_barrier_wait, 1, futex) X(pread, 4, pread64) X(pread64, 4, pread64)                            \
+    X(__pread_chk, 5, pread64) X(__pread64_chk, 5, pread64) X(preadv2, 5, preadv2)                           \
+    X(preadv64v2, 5, preadv2) X(pwritev2, 5, pwritev2) X(pwritev64v2, 5, pwritev2)
 // clang-format on
 
 struct blocking_function {
@@ -38,47 +38,38 @@ struct blocking_function {
     long number;
 };
 
-static void leave(struct thread *const *thread) {
-    if (*thread) thread_unpark(*thread);
+struct parking {
+    struct thread *thread;
+    const struct call_frame *frame;
+};
+
+static void unpark(const struct parking *parking) {
+    if (parking->thread) park_end(parking->thread, parking->frame);
 }
 
 long blocking_call(struct call_frame *frame, struct next *next, long number) {
-    static _Atomic bool listening_since_threads;
     long (*function)(long, long, long, long, long, long, long) = (__typeof__(function))next_function(next);
     // Another preloaded library may stand between us and libc, and do anything.
+    bool may_park = next->in_libc && process_is_attached() && !critical_depth;
     // The clean-up also runs when the thread is cancelled.
-    __attribute__((cleanup(leave))) struct thread *thread =
-        next->in_libc && process.started ? allocation_thread() : NULL;
-    if (UNLIKELY(!__libc_single_threaded && !listening_since_threads) && process.active &&
-        !process.sandboxed) {
-        listening_since_threads = true;
-        world_keep_listening();
-    }
-    if (thread)
-        thread_park(
-            thread, frame,
-            (struct interrupted_call){number, interrupted_call_needs_start(number) ? clock_now() : 0});
+    __attribute__((cleanup(unpark))) struct parking parking = {may_park ? allocation_thread() : NULL, frame};
+    request_signal_keep();
+    if (parking.thread) park_begin(parking.thread, frame, number);
     const long *a = frame->arguments;
     return function(a[0], a[1], a[2], a[3], a[4], a[5], frame->stack_argument);
 }
 
-bool blocking_is_system_call(long number) {
-    static const short numbers[] = {SYS_nanosleep, SYS_select, SYS_semop,
-#define X(function, arguments, call) SYS_##call,
-                                    BLOCKING_FUNCTIONS(X)
-#undef X
-    };
-    static _Atomic uint64_t set[8];
-    static _Atomic bool filled;
-    for (size_t i = 0; UNLIKELY(!filled) && i < COUNT_OF(numbers); i++)
-        set[numbers[i] / 64] |= 1UL << numbers[i] % 64;
-    if (UNLIKELY(!filled)) filled = true;
-    return (unsigned long)number < 64 * COUNT_OF(set) && set[number / 64] >> number % 64 & 1;
+NOINLINE long blocking_wait_for_signals(struct call_frame *frame, struct next *next, long *set) {
+    sigset_t copy;
+    *set = (long)request_signal_leave_out((const sigset_t *)*set, &copy);
+    return blocking_call(frame, next, SYS_rt_sigtimedwait);
 }
 
 __attribute__((used)) static long enter_blocking(struct call_frame *frame, void *datum) {
     const struct blocking_function *function = datum;
     frame_clear_arguments(frame, function->argument_count);
+    if (function->number == SYS_rt_sigtimedwait)
+        return blocking_wait_for_signals(frame, function->next, frame->arguments);
     return blocking_call(frame, function->next, function->number);
 }
 

@@ -1,9 +1,10 @@
 // The ways in which a process starts and ends.
 
+#include "arch_glibc.h"
+#include "libc/next.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/start.h"
 #include "os/syscall.h"
-#include "runtime/ending.h"
-#include "runtime/next.h"
-#include "runtime/start.h"
 #include "threads/thread.h"
 
 #include <stdlib.h>
@@ -21,6 +22,7 @@ DECLARE_NEXT(__cxa_at_quick_exit);
 DECLARE_NEXT(on_exit);
 DECLARE_NEXT(exit);
 DECLARE_NEXT(quick_exit);
+DECLARE_NEXT_VERSION(old_quick_exit, quick_exit, GLIBC_OLD_QUICK_EXIT);
 DECLARE_NEXT(_exit);
 
 static main_function *program_main;
@@ -46,21 +48,23 @@ static int run_main(int count, char **arguments, char **environment) {
 
 int __libc_start_main(main_function *program, int count, char **arguments, void (*init)(void),
                       void (*fini)(void), void (*loader_fini)(void), void *stack_end) {
-    runtime_start();
+    library_start();
     program_main = program;
     return NEXT(__libc_start_main)(run_main, count, arguments, init, fini, loader_fini, stack_end);
 }
 
 __attribute__((used)) static long enter_exit(struct call_frame *frame, void *next) {
-    runtime_start();
+    library_start();
     frame_clear_arguments(frame, 1);
     return exit_from(frame, next, (int)frame->arguments[0]);
 }
 FRAME_ENTRY(exit, enter_exit, next_exit);
 FRAME_ENTRY(quick_exit, enter_exit, next_quick_exit);
+FRAME_ENTRY(old_quick_exit, enter_exit, next_old_quick_exit);
+EXPORT_AS_VERSION(old_quick_exit, quick_exit, GLIBC_OLD_QUICK_EXIT);
 
 __attribute__((used)) static long enter_immediate_exit(struct call_frame *frame, void *next) {
-    runtime_start();
+    library_start();
     frame_clear_arguments(frame, 1);
     ((void (*)(int))next_function(next))(ending_now(frame, (int)frame->arguments[0]));
     __builtin_unreachable();
@@ -71,16 +75,16 @@ FRAME_ENTRY(_Exit, enter_immediate_exit, next__exit);
 // These see to it that our handlers are registered first, and so run last.
 
 int __cxa_atexit(void (*handler)(void *), void *argument, void *module) {
-    runtime_start();
+    library_start();
     return NEXT(__cxa_atexit)(handler, argument, module);
 }
 
 int __cxa_at_quick_exit(void (*handler)(void *), void *module) {
-    runtime_start();
+    library_start();
     return NEXT(__cxa_at_quick_exit)(handler, module);
 }
 
 EXPORT int on_exit(void (*handler)(int, void *), void *argument) {
-    runtime_start();
+    library_start();
     return NEXT(on_exit)(handler, argument);
 }

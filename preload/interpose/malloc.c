@@ -1,13 +1,14 @@
 // glibc's malloc family, with its results for every edge case.
 
+#include "cycle/statistics.h"
 #include "heap/pages.h"
 #include "heap/quarantine.h"
-#include "runtime/allocation.h"
-#include "runtime/statistics.h"
+#include "libc/glibc.h"
+#include "malloc/allocation.h"
 
 #include <errno.h>
-#include <gnu/libc-version.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -63,7 +64,7 @@ EXPORT void *memalign(size_t alignment, size_t size) {
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size) {
     // From 2.38 on, glibc refuses what it used to round.
-    if ((!alignment || alignment & (alignment - 1)) && strverscmp(gnu_get_libc_version(), "2.38") >= 0) {
+    if ((!alignment || alignment & (alignment - 1)) && glibc_is_at_least("2.38")) {
         errno = EINVAL;
         return NULL;
     }
@@ -96,7 +97,6 @@ EXPORT size_t malloc_usable_size(void *pointer) {
 }
 
 // A program that wraps malloc reaches the real one by these names.
-#define ALSO_NAMED(alias, function) __asm__(".globl " #alias "\n.set " #alias ", " #function)
 ALSO_NAMED(__libc_malloc, malloc);
 ALSO_NAMED(__libc_calloc, calloc);
 ALSO_NAMED(__libc_realloc, realloc);
@@ -116,6 +116,8 @@ EXPORT int malloc_trim(size_t pad) {
 EXPORT struct mallinfo2 mallinfo2(void) {
     struct leaks_stats stats = statistics_now();
     return (struct mallinfo2){.arena = stats.heap_in_use + stats.heap_free,
+                              .ordblks =
+                                  stats.heap_free / UNIT_BYTES + 1, // never 0, since programs divide by it
                               .uordblks = stats.heap_in_use,
                               .fordblks = stats.heap_free,
                               .keepcost = pages_dirty()};
@@ -124,23 +126,28 @@ EXPORT struct mallinfo2 mallinfo2(void) {
 EXPORT struct mallinfo mallinfo(void) {
     struct mallinfo2 wide = mallinfo2();
     return (struct mallinfo){.arena = (int)wide.arena,
+                             .ordblks = (int)wide.ordblks,
                              .uordblks = (int)wide.uordblks,
                              .fordblks = (int)wide.fordblks,
                              .keepcost = (int)wide.keepcost};
 }
 
+// Unlike fprintf, glibc's is no cancellation point.
 EXPORT void malloc_stats(void) {
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     struct mallinfo2 info = mallinfo2();
     fprintf(stderr, "Total (incl. mmap):\nsystem bytes     = %10zu\nin use bytes     = %10zu\n", info.arena,
             info.uordblks);
+    pthread_setcancelstate(cancellation, NULL);
 }
 
 EXPORT int malloc_info(int flags, FILE *stream) {
     if (flags) return EINVAL;
     struct mallinfo2 info = mallinfo2();
     fprintf(stream,
-            "<malloc version=\"1\">\n<total type=\"rest\" count=\"0\" size=\"%zu\"/>\n"
+            "<malloc version=\"1\">\n<total type=\"rest\" count=\"%zu\" size=\"%zu\"/>\n"
             "<system type=\"current\" size=\"%zu\"/>\n</malloc>\n",
-            info.fordblks, info.arena);
+            info.ordblks, info.fordblks, info.arena);
     return 0;
 }

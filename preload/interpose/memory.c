@@ -3,45 +3,84 @@
 #include "interpose/memory.h"
 
 #include "heap/pages.h"
+#include "interpose/watched.h"
+#include "malloc/customizing.h"
 #include "os/lock.h"
 #include "os/syscall.h"
-#include "roots/declared.h"
-#include "runtime/next.h"
 
 #include <dlfcn.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 
-DECLARE_NEXT(madvise);
-DECLARE_NEXT(mprotect);
 DECLARE_NEXT(dlclose);
 
-void memory_watch_protection(void *start, size_t size) {
-    if (size && heap_contains((uintptr_t)start) && !lock_any_held())
-        pages_note_altered((struct range){(uintptr_t)start, (uintptr_t)start + MIN(size, page_map.bytes)});
+static struct range range_of(long start, long size) {
+    uintptr_t end;
+    return (struct range){(uintptr_t)start, __builtin_add_overflow((uintptr_t)start, (uintptr_t)size, &end)
+                                                ? UINTPTR_MAX
+                                                : end};
 }
 
-void memory_watch_advice(void *start, size_t size, int advice) {
-    struct range range = {(uintptr_t)start, (uintptr_t)start + ROUND_UP(size, PAGE_BYTES)};
-    if (range_is_empty(range) || range.start % PAGE_BYTES || lock_any_held()) return;
-    if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK) declared_note_uninherited(range);
-    if (!heap_contains(range.start) || !heap_contains(range.end - 1)) return;
-    pages_note_altered(range);
-    // Spilled pages would come back from their file, where the program expects zeros.
-    if ((advice == MADV_DONTNEED || advice == MADV_FREE) && pages_any_file_backed(range))
-        SYSCALL(mmap, start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+static void keep_shared_pages_inherited(long *arguments) {
+    if (!heap_contains((uintptr_t)arguments[0]) || arguments[0] % PAGE_BYTES ||
+        (size_t)arguments[1] > page_map.bytes)
+        return;
+    struct range pages = customizing_own_pages(range_of(arguments[0], ROUND_UP(arguments[1], PAGE_BYTES)));
+    arguments[0] = (long)pages.start;
+    arguments[1] = (long)range_length(pages);
 }
 
-EXPORT int madvise(void *start, size_t size, int advice) {
-    int result = NEXT(madvise)(start, size, advice);
-    // Afterwards, in case a spill came in between.
-    if (result == 0 || advice == MADV_FREE) memory_watch_advice(start, size, advice);
-    return result;
+static struct range range_to_watch(long request, const struct uffdio_register *registration) {
+    if ((unsigned)request != UFFDIO_REGISTER || !memory_is_readable((uintptr_t)registration))
+        return (struct range){0};
+    return range_of((long)registration->range.start, (long)registration->range.len);
 }
 
-EXPORT int mprotect(void *start, size_t size, int protection) {
-    memory_watch_protection(start, size);
-    return NEXT(mprotect)(start, size, protection);
+void memory_watch_call(const struct call_frame *frame, long number, long *arguments) {
+    struct range changed = range_of(arguments[0], arguments[1]);
+    switch (number) {
+    case SYS_madvise:
+        if ((int)arguments[2] == MADV_DONTFORK) keep_shared_pages_inherited(arguments);
+        break;
+    case SYS_mremap:
+        if (arguments[3] & MREMAP_FIXED) customizing_begin(frame, range_of(arguments[4], arguments[2]));
+        break;
+    case SYS_mmap:
+        if (!(arguments[3] & MAP_FIXED)) return;
+        break;
+    case SYS_munmap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+    case SYS_mlock:
+    case SYS_mlock2:
+    case SYS_mbind: break;
+    case SYS_shmat: changed = range_of(arguments[1], (arguments[2] & SHM_REMAP) != 0); break;
+    case SYS_ioctl:
+        changed = range_to_watch(arguments[1], (const struct uffdio_register *)arguments[2]);
+        break;
+    case SYS_mlockall:
+        if (arguments[0] & MCL_FUTURE) memory_avoid_locking();
+        if (!lock_any_held()) pages_become_frugal();
+        return;
+    default: return;
+    }
+    customizing_begin(frame, changed);
 }
+
+WATCH(memory_watch_call, madvise, madvise);
+WATCH(memory_watch_call, mmap, mmap);
+WATCH(memory_watch_call, mmap64, mmap);
+WATCH(memory_watch_call, mremap, mremap);
+WATCH(memory_watch_call, munmap, munmap);
+WATCH(memory_watch_call, mprotect, mprotect);
+WATCH(memory_watch_call, pkey_mprotect, pkey_mprotect);
+WATCH(memory_watch_call, mlock, mlock);
+WATCH(memory_watch_call, mlock2, mlock2);
+WATCH(memory_watch_call, mlockall, mlockall);
+WATCH(memory_watch_call, shmat, shmat);
+WATCH(memory_watch_call, ioctl, ioctl);
 
 EXPORT int dlclose(void *module) {
     int result = NEXT(dlclose)(module);

@@ -1,7 +1,7 @@
-// What syscall() shares with the wrappers of madvise and mprotect.
+// What syscall() shares with the wrappers of the calls that change mappings.
 #pragma once
 
-#include <stddef.h>
+#include "arch_frame.h"
 
-void memory_watch_advice(void *start, size_t size, int advice);
-void memory_watch_protection(void *start, size_t size);
+// Before the system call, whose arguments lie in the frame and may be changed. Any other call is ignored.
+void memory_watch_call(const struct call_frame *frame, long number, long *arguments);

@@ -3,11 +3,11 @@
 // The C++ runtime's own operator takes over when memory is short: it knows the new_handler and how to throw.
 // It also does when the program has replaced some operators, since the standard has the others call those.
 
-#include "runtime/allocation.h"
-#include "runtime/next.h"
-#include "runtime/process.h"
-#include "runtime/start.h"
-#include "stacks/image.h"
+#include "libc/image.h"
+#include "libc/next.h"
+#include "lifecycle/start.h"
+#include "malloc/allocation.h"
+#include "process/process.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static operator_function *find_in_runtime(const char *symbol, uintptr_t pc) {
 
 // Until the library has started, it is not known whether the program has operators of its own.
 static NOINLINE operator_function *runtime_operator(struct next *next) {
-    runtime_start();
+    library_start();
     return process.plain_operators ? NULL : (operator_function *)next_function(next);
 }
 

@@ -1,13 +1,15 @@
 // The calls that make, replace, kill and reap processes.
 
-#include "runtime/process.h"
-#include "base/text.h"
-#include "runtime/children.h"
-#include "runtime/forking.h"
-#include "runtime/next.h"
-#include "runtime/start.h"
+#include "arch_glibc.h"
+#include "libc/next.h"
+#include "lifecycle/children.h"
+#include "lifecycle/environment.h"
+#include "lifecycle/forking.h"
+#include "lifecycle/start.h"
+#include "threads/sharers.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -26,6 +28,9 @@ DECLARE_NEXT(execvpe);
 DECLARE_NEXT(execveat);
 DECLARE_NEXT(posix_spawn);
 DECLARE_NEXT(posix_spawnp);
+DECLARE_NEXT_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
+DECLARE_NEXT_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
+DECLARE_NEXT(clone);
 DECLARE_NEXT(system);
 DECLARE_NEXT(popen);
 DECLARE_NEXT(kill);
@@ -33,7 +38,7 @@ DECLARE_NEXT(wait4);
 
 // Ours are registered first.
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *module) {
-    runtime_start();
+    library_start();
     return NEXT(__register_atfork)(prepare, parent, child, module);
 }
 
@@ -44,6 +49,20 @@ EXPORT pid_t _Fork(void) {
         forking_resume_child();
     else
         forking_resume_parent();
+    return pid;
+}
+
+EXPORT int clone(int (*run)(void *), void *stack, int flags, void *argument, ...) {
+    va_list rest;
+    va_start(rest, argument);
+    pid_t *parent_tid = va_arg(rest, pid_t *);
+    void *tls = va_arg(rest, void *);
+    pid_t *child_tid = va_arg(rest, pid_t *);
+    va_end(rest);
+    bool shares = sharers_come_of((unsigned)flags);
+    if (shares) sharers_expect();
+    int pid = NEXT(clone)(run, stack, flags, argument, parent_tid, tls, child_tid);
+    if (shares) sharers_add(pid);
     return pid;
 }
 
@@ -58,8 +77,8 @@ __attribute__((used)) static long enter_daemon(struct call_frame *frame, void *u
 FRAME_ENTRY(daemon, enter_daemon, next_daemon);
 
 static int execute(const char *path, bool search, char *const arguments[], char *const environment[]) {
-    runtime_start();
-    bool announced = children_before_exec(path, search, arguments);
+    library_start();
+    bool announced = children_before_exec((struct program_name){path, search, AT_FDCWD}, arguments);
     int result = (search ? NEXT(execvpe) : NEXT(execve))(path, arguments, CHILD_ENVIRONMENT(environment));
     children_exec_failed(announced);
     return result;
@@ -110,11 +129,8 @@ DEFINE_LIST_EXEC(execlp, true, false)
 
 EXPORT int execveat(int directory, const char *path, char *const arguments[], char *const environment[],
                     int flags) {
-    runtime_start();
-    char whole[PATH_MAX];
-    text_format(whole, sizeof whole, "/proc/self/fd/%d%s%s", directory, *path ? "/" : "", path);
-    bool announced =
-        children_before_exec(*path == '/' || directory == AT_FDCWD ? path : whole, false, arguments);
+    library_start();
+    bool announced = children_before_exec((struct program_name){path, false, directory}, arguments);
     int result = NEXT(execveat)(directory, path, arguments, CHILD_ENVIRONMENT(environment), flags);
     children_exec_failed(announced);
     return result;
@@ -124,42 +140,35 @@ EXPORT int fexecve(int fd, char *const arguments[], char *const environment[]) {
     return execveat(fd, "", arguments, environment, AT_EMPTY_PATH);
 }
 
-static int spawn(pid_t *pid, const char *path, bool search, const posix_spawn_file_actions_t *actions,
-                 const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) {
-    runtime_start();
+#define SPAWN_PARAMETERS                                                                                     \
+    pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,                                 \
+        const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]
+
+static int spawn(struct next *next, bool search, SPAWN_PARAMETERS) {
+    library_start();
     pid_t child = 0;
     if (!pid) pid = &child;
-    int error = (search ? NEXT(posix_spawnp) : NEXT(posix_spawn))(pid, path, actions, attributes, arguments,
-                                                                  CHILD_ENVIRONMENT(environment));
-    if (!error) children_spawned(*pid, path, search, arguments);
+    int (*function)(SPAWN_PARAMETERS) = (__typeof__(function))next_function(next);
+    int error = function(pid, path, actions, attributes, arguments, CHILD_ENVIRONMENT(environment));
+    if (!error) children_spawned(*pid, (struct program_name){path, search, AT_FDCWD}, arguments);
     return error;
 }
 
-EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-                       const posix_spawnattr_t *attributes, char *const arguments[],
-                       char *const environment[]) {
-    return spawn(pid, path, false, actions, attributes, arguments, environment);
-}
+#define DEFINE_SPAWN(name, search)                                                                           \
+    EXPORT int name(SPAWN_PARAMETERS) {                                                                      \
+        return spawn(&next_##name, search, pid, path, actions, attributes, arguments, environment);          \
+    }
 
-EXPORT int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions,
-                        const posix_spawnattr_t *attributes, char *const arguments[],
-                        char *const environment[]) {
-    return spawn(pid, name, true, actions, attributes, arguments, environment);
-}
+// The old versions hand a file that is no program to a shell.
+int old_posix_spawn(SPAWN_PARAMETERS), old_posix_spawnp(SPAWN_PARAMETERS);
+DEFINE_SPAWN(posix_spawn, false)
+DEFINE_SPAWN(posix_spawnp, true)
+DEFINE_SPAWN(old_posix_spawn, false)
+DEFINE_SPAWN(old_posix_spawnp, true)
+EXPORT_AS_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
+EXPORT_AS_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
 
-// system and popen start their shell inside libc, with `environ`. It is lent another only if the program
-// has taken our variables out.
-struct loan {
-    char **own, **lent;
-};
-
-static void end_loan(const struct loan *loan) {
-    if (environ == loan->lent) environ = loan->own;
-}
-
-#define LEND_ENVIRONMENT()                                                                                   \
-    __attribute__((cleanup(end_loan))) struct loan loan = {environ, CHILD_ENVIRONMENT(environ)};             \
-    if (loan.lent != loan.own) environ = loan.lent
+#define LEND_ENVIRONMENT() __attribute__((cleanup(environment_take_back))) char **kept = environment_lend()
 
 EXPORT int system(const char *command) {
     LEND_ENVIRONMENT();

@@ -1,13 +1,13 @@
 // The life of a thread: who holds its argument and its result, and where its stack is.
 
-#include "cycle/pause.h"
 #include "heap/block.h"
+#include "libc/next.h"
+#include "lifecycle/start.h"
+#include "malloc/allocation.h"
 #include "os/lock.h"
+#include "process/process.h"
 #include "roots/thread_roots.h"
-#include "runtime/allocation.h"
-#include "runtime/next.h"
-#include "runtime/process.h"
-#include "runtime/start.h"
+#include "safepoint/request_signal.h"
 
 #include <pthread.h>
 #include <threads.h>
@@ -20,13 +20,12 @@ DECLARE_NEXT(pthread_tryjoin_np);
 DECLARE_NEXT(pthread_timedjoin_np);
 DECLARE_NEXT(pthread_clockjoin_np);
 DECLARE_NEXT(pthread_detach);
-DECLARE_NEXT(pthread_cancel);
 
 // Nobody can get at a detached thread's result.
 static void *if_joinable(void *result) {
     pthread_attr_t attributes;
     int state = PTHREAD_CREATE_JOINABLE;
-    if (!heap_contains((uintptr_t)result << 16 >> 16)) return NULL;
+    if (!heap_contains(address_without_tag((uintptr_t)result))) return NULL;
     if (pthread_getattr_np(pthread_self(), &attributes) != 0) return result;
     pthread_attr_getdetachstate(&attributes, &state);
     pthread_attr_destroy(&attributes);
@@ -41,7 +40,8 @@ static void end_thread(void *const *result) {
 static NOINLINE void *call_routine(struct thread *thread) {
     void *argument = thread->argument;
     // A register must have it before the record lets go.
-    __asm__ volatile("" : "+r"(argument) : : "memory");
+    OPAQUE(argument);
+    atomic_signal_fence(memory_order_seq_cst);
     thread->argument = NULL;
     return thread->routine(argument);
 }
@@ -57,8 +57,9 @@ static void *run_thread(void *record) {
 }
 
 static struct thread *prepare(void *(*routine)(void *), void *argument, const pthread_attr_t *attributes) {
-    runtime_start();
-    struct thread *thread = process.active && !lock_any_held() ? thread_prepare(routine, argument) : NULL;
+    library_start();
+    struct thread *thread =
+        process_is_attached() && !lock_any_held() ? thread_prepare(routine, argument) : NULL;
     if (!thread) return NULL;
     pthread_attr_t defaults;
     pthread_attr_init(&defaults);
@@ -71,10 +72,9 @@ static struct thread *prepare(void *(*routine)(void *), void *argument, const pt
 }
 
 static int after_creating(struct thread *thread, int error) {
-    static _Atomic bool listening;
+
     if (error) thread_discard(thread);
-    // libc takes CHECK_SIGNAL for itself when it starts its first thread.
-    if (!process.sandboxed && !atomic_exchange(&listening, true)) world_keep_listening();
+    request_signal_keep();
     return error;
 }
 
@@ -130,12 +130,4 @@ EXPORT int pthread_clockjoin_np(pthread_t id, void **result, clockid_t clock,
 EXPORT int pthread_detach(pthread_t id) {
     thread_release_result(id, NULL);
     return NEXT(pthread_detach)(id);
-}
-
-// No stop is under way while the mark is made, so none counts on the thread's staying parked.
-EXPORT int pthread_cancel(pthread_t id) {
-    pause_lock();
-    thread_note_cancelled(id);
-    pause_unlock();
-    return NEXT(pthread_cancel)(id);
 }

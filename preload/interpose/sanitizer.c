@@ -2,8 +2,9 @@
 // preloaded library. Each asks for its default options before anything else runs. That is our cue to start
 // the program again without us; the launcher then lists it as not checked.
 
+#include "libc/glibc.h"
 #include "os/syscall.h"
-#include "runtime/process.h"
+#include "procfs/self.h"
 
 EXPORT const char *__asan_default_options(void);
 EXPORT const char *__tsan_default_options(void);
@@ -29,15 +30,14 @@ static bool remove_library(char *list) {
 
 static const char *restart_without_library(void) {
     static char path[PATH_MAX];
-    char **arguments = process_initial_arguments();
-    char **environment = process_initial_environment();
+    char **arguments = glibc_initial_arguments();
+    char **environment = glibc_initial_environment();
     bool removed = false;
     for (char **entry = environment; *entry; entry++) {
         char *list = (char *)skip(*entry, "LD_PRELOAD=");
         removed |= list && remove_library(list);
     }
-    if (removed && SYSCALL(readlink, "/proc/self/exe", path, sizeof path - 1) > 0)
-        SYSCALL(execve, path, arguments, environment);
+    if (removed && self_read_executable_link(path) > 0) SYSCALL(execve, path, arguments, environment);
     return "";
 }
 

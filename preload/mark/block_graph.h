@@ -2,9 +2,9 @@
 // For a stopped world or a snapshot, under os/fault.h.
 #pragma once
 
-#include "base/touched_pages.h"
 #include "base/vector.h"
 #include "mark/marks.h"
+#include "procfs/touched_pages.h"
 
 // All zeros is an empty graph. Nodes and edges are numbered in 32 bits.
 struct block_graph {

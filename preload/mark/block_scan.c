@@ -17,7 +17,7 @@ void block_scan(const struct touched_pages *touched, const struct block *block, 
     if (!word || (word & WORD_NOTED && is_pointer_free(block))) return;
     struct range whole = {block->start, block->start + block_size(block, word)};
     // A spilled page has contents although it is not in memory.
-    if (whole.end - whole.start < PROBE_FROM_BYTES || pages_any_file_backed(whole)) {
+    if ((range_length(whole) < PROBE_FROM_BYTES && !touched->must_be_asked) || pages_any_file_backed(whole)) {
         scan_range(whole, found, argument);
         return;
     }

@@ -5,7 +5,7 @@
 
 #include "base/vector.h"
 #include "heap/pages.h"
-#include "os/helper.h"
+#include "threads/helper.h"
 
 enum {
     PREFETCH_DEPTH = 16,     // blocks on their way from memory

@@ -4,14 +4,14 @@
 // 5 are nearly the same in every address of the heap, so vector compares find all candidates in one pass.
 #pragma once
 
-#include "base/touched_pages.h"
+#include "arch_vector.h"
 #include "heap/block.h"
 #include "os/memory.h"
+#include "procfs/touched_pages.h"
 
-#include <emmintrin.h>
 #include <string.h>
 
-enum { POINTER_BYTES = 6, SCAN_STEP = 64, SCAN_BATCH_MAX = 384 };
+enum { POINTER_BYTES = 6, SCAN_STEP = WIDE_PAIR_STEP, SCAN_BATCH_MAX = 384 };
 
 // A candidate is given by its place, which is its own address. Its word may still lie outside the heap.
 typedef void scan_found_one(uintptr_t place, void *argument);
@@ -26,18 +26,16 @@ ALWAYS_INLINE uintptr_t scan_word_at(uintptr_t place) {
 }
 
 struct scan_filter {
-    __m128i lowest[2], spread[2];
+    bytes16 lowest[2], spread[2];
 };
 
 static inline struct scan_filter scan_filter_now(void) {
-    return (struct scan_filter){
-        {_mm_set1_epi8((char)page_map.lowest[0]), _mm_set1_epi8((char)page_map.lowest[1])},
-        {_mm_set1_epi8((char)page_map.spread[0]), _mm_set1_epi8((char)page_map.spread[1])}};
+    return (struct scan_filter){{bytes16_repeat(page_map.lowest[0]), bytes16_repeat(page_map.lowest[1])},
+                                {bytes16_repeat(page_map.spread[0]), bytes16_repeat(page_map.spread[1])}};
 }
 
-ALWAYS_INLINE uint64_t scan_matches(const struct scan_filter *filter, int which, __m128i bytes) {
-    __m128i above = _mm_sub_epi8(bytes, filter->lowest[which]);
-    return (uint16_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(above, filter->spread[which]), above));
+ALWAYS_INLINE uint64_t scan_matches(const struct scan_filter *filter, int which, bytes16 bytes) {
+    return bytes16_within(bytes, filter->lowest[which], filter->spread[which]);
 }
 
 // For memory that is surely readable. It reads whole granules, and so never crosses into another page.
@@ -50,7 +48,7 @@ ALWAYS_INLINE void scan_readable(const struct scan_filter *filter, struct range 
         uint64_t fourth = 0;
         uint64_t fifth = 0;
         for (size_t i = 0; i < length; i += GRANULE) {
-            __m128i bytes = _mm_load_si128((const __m128i *)(at + i));
+            bytes16 bytes = bytes16_load((const void *)(at + i));
             fourth |= scan_matches(filter, 0, bytes) << i;
             fifth |= scan_matches(filter, 1, bytes) << i;
         }
@@ -64,8 +62,8 @@ ALWAYS_INLINE void scan_readable(const struct scan_filter *filter, struct range 
 // For any range, under os/fault.h: pages that fault are skipped. A candidate may be reported twice.
 void scan_range(struct range range, scan_found *found, void *argument);
 
-// Steps `run`, which starts as zeros, through the touched pages of a range. `readable` is as for
+// Steps `run`, which starts as zeros, through the touched pages of a range. `may_be_swapped` is as for
 // touched_pages_next(). Where a run was cut short, the next overlaps it, since a pointer may straddle the
 // cut.
-bool scan_next_touched(const struct touched_pages *touched, struct range within, bool readable,
+bool scan_next_touched(const struct touched_pages *touched, struct range within, bool may_be_swapped,
                        struct range *run);

@@ -15,6 +15,16 @@ static inline struct timespec clock_from_ns(uint64_t ns) {
     return (struct timespec){(time_t)(ns / SECOND), (long)(ns % SECOND)};
 }
 
+// The program may replace clock_gettime, as libfaketime does. Until this is given libc's own, each reading is
+// a system call.
+typedef int clock_reader(clockid_t clock, struct timespec *time);
+void clock_read_through(clock_reader *reader);
+
 uint64_t clock_now(void);
+// Cheaper, and behind clock_now() by up to clock_tick().
+uint64_t clock_now_roughly(void);
+uint64_t clock_tick(void);
 uint64_t clock_since_epoch(void);
+
+// May return early.
 void clock_sleep(uint64_t ns);

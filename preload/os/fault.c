@@ -1,9 +1,7 @@
 #include "os/fault.h"
 
 #include "os/clock.h"
-#include "os/compiler.h"
-#include "os/registers.h"
-#include "os/signals.h"
+#include "os/critical.h"
 #include "os/syscall.h"
 
 #include <stddef.h>
@@ -12,7 +10,7 @@
 
 static THREAD_LOCAL void **recovery;
 static struct signal_action program_segv, program_bus;
-static uint64_t program_mask;
+
 static uint32_t program_keys;
 static _Atomic int depth;
 static long guarding_tid;
@@ -21,7 +19,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     (void)context;
     if (recovery && info->si_code > 0) __builtin_longjmp(recovery, 1);
     if (SYSCALL(gettid) == guarding_tid) {
-        signal_install(signal, SIGNAL_DEFAULT, 0);
+        signal_install(signal, SIGNAL_DEFAULT, 0, 0);
     } else {
         // A thread that did not stop. It faults again once the program's handler is back.
         while (depth) clock_sleep(MILLISECOND);
@@ -32,20 +30,24 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
 void fault_guard_begin(void) {
     if (depth++) return;
     guarding_tid = SYSCALL(gettid);
-    program_segv = signal_install(SIGSEGV, on_fault, 0);
-    program_bus = signal_install(SIGBUS, on_fault, 0);
-    program_mask = signals_unblock(FAULT_SIGNALS);
+    program_segv = signal_install(SIGSEGV, on_fault, 0, EVERY_SIGNAL);
+    program_bus = signal_install(SIGBUS, on_fault, 0, EVERY_SIGNAL);
+    critical_enter(CRITICAL_LOCK);
+    critical_hold_signals(FAULT_SIGNALS);
     program_keys = protection_keys_open();
 }
 
 void fault_guard_end(void) {
-    if (depth == 1) {
-        protection_keys_restore(program_keys);
-        signals_set_mask(program_mask);
-        signal_set_action(SIGSEGV, &program_segv);
-        signal_set_action(SIGBUS, &program_bus);
+    if (depth > 1) {
+        depth--;
+        return;
     }
-    depth--;
+    protection_keys_restore(program_keys);
+    critical_hold_signals(0);
+    signal_set_action(SIGSEGV, &program_segv);
+    signal_set_action(SIGBUS, &program_bus);
+    depth = 0;
+    critical_leave(CRITICAL_LOCK);
 }
 
 bool fault_try(void (*function)(void *), void *argument) {
@@ -53,7 +55,7 @@ bool fault_try(void (*function)(void *), void *argument) {
     void **volatile outer = recovery;
     if (__builtin_setjmp(buffer)) {
         // The jump skipped the handler's return, which would have restored both.
-        signals_unblock(FAULT_SIGNALS);
+        signal_mask_set(~FAULT_SIGNALS);
         protection_keys_open();
         recovery = outer;
         return false;

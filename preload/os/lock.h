@@ -1,31 +1,41 @@
-// A mutex on a futex. Zero is unlocked.
-//
-// Each thread counts the locks that it holds, so that a signal handler can tell that it interrupted the
-// library, and put its signal off until the last lock is released.
+// A mutex on a futex. Holding one is a critical section (os/critical.h).
 #pragma once
 
-#include "os/compiler.h"
+#include "os/critical.h"
 
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
+// A thread takes locks only in this order, which the checked build asserts.
+enum lock_rank {
+    RANK_PAUSE,
+    RANK_ENVIRONMENT,
+    RANK_NOTES,
+    RANK_THREADS,
+    RANK_QUARANTINE,
+    RANK_CENTRAL, // several, in the order of their addresses
+    RANK_PAGES,
+    RANK_SITE_COUNTS,
+    RANK_STACKS,
+    RANK_MEMORY,
+    RANK_COUNT,
+};
+
+// Zero is unlocked.
 struct lock {
     _Atomic uint32_t state; // 0 free, 1 held, 2 held and perhaps awaited
 };
 
-void lock_acquire(struct lock *lock);
-bool lock_try(struct lock *lock);
-void lock_release(struct lock *lock);
+void lock_acquire(struct lock *lock, enum lock_rank rank);
+bool lock_try(struct lock *lock, enum lock_rank rank);
+void lock_release(struct lock *lock, enum lock_rank rank);
 
-extern HIDDEN THREAD_LOCAL volatile uint32_t locks_held;
+// True in a handler that could not be deferred, too. Taking a lock could then last for ever.
 ALWAYS_INLINE bool lock_any_held(void) {
-    return locks_held != 0;
+    return critical_depth % CRITICAL_SIGNAL != 0;
 }
 
-// For a signal handler, which then returns: the signal is delivered again after the last release.
-void lock_defer_signal(int signal, siginfo_t *info, ucontext_t *context);
+// For INVARIANT() alone.
+bool lock_is_held(enum lock_rank rank);
 
 // Waits while *word is `value`, for at most `timeout_ns` unless that is 0. May return early.
 void futex_wait(_Atomic uint32_t *word, uint32_t value, uint64_t timeout_ns);

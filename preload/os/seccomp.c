@@ -1,8 +1,10 @@
 #include "os/seccomp.h"
 
-#include <linux/audit.h>
 #include <linux/seccomp.h>
+#include <stdatomic.h>
 #include <string.h>
+
+const struct seccomp_filter *_Atomic seccomp_filters;
 
 struct machine {
     uint32_t accumulator, index, memory[BPF_MEMWORDS];
@@ -43,10 +45,10 @@ static uint32_t load(const struct machine *machine, struct sock_filter step,
 }
 
 // A filter that runs off its end is one that the kernel refuses.
-static uint32_t run(const struct sock_fprog *filter, const struct seccomp_data *data) {
+static uint32_t run(const struct sock_filter *steps, size_t count, const struct seccomp_data *data) {
     struct machine machine = {0};
-    for (size_t at = 0; filter->filter && at < filter->len; at++) {
-        struct sock_filter step = filter->filter[at];
+    for (size_t at = 0; at < count; at++) {
+        struct sock_filter step = steps[at];
         uint32_t operand = BPF_SRC(step.code) == BPF_X ? machine.index : step.k;
         switch (BPF_CLASS(step.code)) {
         case BPF_LD: machine.accumulator = load(&machine, step, data); break;
@@ -71,10 +73,34 @@ static uint32_t run(const struct sock_fprog *filter, const struct seccomp_data *
     return SECCOMP_RET_ALLOW;
 }
 
-bool seccomp_is_fatal(const struct sock_fprog *filter, const struct seccomp_call *call) {
-    struct seccomp_data data = {.nr = call->number, .arch = AUDIT_ARCH_X86_64};
-    memcpy(data.args, call->arguments, sizeof data.args);
-    uint32_t action = run(filter, &data) & SECCOMP_RET_ACTION_FULL;
-    return action == SECCOMP_RET_KILL_PROCESS || action == SECCOMP_RET_KILL_THREAD ||
-           action == SECCOMP_RET_TRAP;
+static bool is_fatal(uint32_t verdict) {
+    uint32_t action = verdict & SECCOMP_RET_ACTION_FULL;
+    return action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG && action != SECCOMP_RET_ERRNO &&
+           action != SECCOMP_RET_TRACE && action != SECCOMP_RET_USER_NOTIF;
+}
+
+bool seccomp_can_kill(const struct sock_filter *steps, size_t count) {
+    for (const struct sock_filter *step = steps; step < steps + count; step++)
+        if (BPF_CLASS(step->code) == BPF_RET && (BPF_RVAL(step->code) == BPF_A || is_fatal(step->k)))
+            return true;
+    return false;
+}
+
+bool seccomp_kills(const struct sock_filter *steps, size_t count, long number,
+                   const long arguments[ARGUMENT_REGISTERS]) {
+    struct seccomp_data data = {.nr = (int)number, .arch = ARCH_AUDIT, .instruction_pointer = (uintptr_t)run};
+    memcpy(data.args, arguments, sizeof data.args);
+    return is_fatal(run(steps, count, &data));
+}
+
+bool seccomp_any_kills(long number, const long arguments[ARGUMENT_REGISTERS]) {
+    for (const struct seccomp_filter *filter = seccomp_filters; filter; filter = filter->next)
+        if (seccomp_kills(filter->steps, filter->count, number, arguments)) return true;
+    return false;
+}
+
+void seccomp_add(struct seccomp_filter *filter) {
+    const struct seccomp_filter *latest = seccomp_filters;
+    do filter->next = latest;
+    while (!atomic_compare_exchange_weak(&seccomp_filters, &latest, filter));
 }

@@ -1,13 +1,10 @@
-// Signal masks and actions as the kernel has them, past libc and its reserved signals. Callable anywhere.
+// Signal actions as the kernel has them, past libc and its reserved signals. Callable anywhere.
 #pragma once
 
-#include "os/compiler.h"
+#include "arch_context.h"
 
-#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-typedef void signal_handler(int signal, siginfo_t *info, void *context);
 
 struct signal_action {
     signal_handler *handler;
@@ -19,28 +16,32 @@ struct signal_action {
 enum { ACTION_HAS_RESTORER = 0x04000000 };
 
 #define SIGNAL_BIT(signal) (1UL << ((signal)-1))
+#define EVERY_SIGNAL (~0UL)
+// Several of one number may be queued, each with its own value.
+#define REALTIME_SIGNALS (EVERY_SIGNAL << 31)
+// These come of the instruction that is running, so they cannot wait.
+#define SYNCHRONOUS_SIGNALS                                                                                  \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |                    \
+     SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGABRT))
 #define SIGNAL_DEFAULT ((signal_handler *)0)
 #define SIGNAL_IGNORE ((signal_handler *)1)
 
-// Whether the program's handlers pass through one of ours, which puts them off while a lock is held; and
-// whether this thread may be inside one. After a jump out of a handler, it seems to be for good.
-extern HIDDEN bool signals_are_wrapped;
-extern HIDDEN THREAD_LOCAL volatile bool signals_in_handler;
+static inline bool signal_is_caught_by(signal_handler *handler) {
+    return handler != SIGNAL_DEFAULT && handler != SIGNAL_IGNORE;
+}
 
-// Each returns the mask as it was.
-uint64_t signals_block(uint64_t mask);
-uint64_t signals_unblock(uint64_t mask);
-void signals_set_mask(uint64_t mask);
+// The kernel has only the first word of a sigset_t.
+static inline uint64_t *signal_set_word(sigset_t *set) {
+    return set->__val;
+}
 
 struct signal_action signal_get_action(int signal);
 void signal_set_action(int signal, const struct signal_action *action);
-// The handler runs with every signal blocked. Returns the action that it replaces.
-struct signal_action signal_install(int signal, signal_handler *handler, unsigned long flags);
-struct signal_action signal_install_masking(int signal, signal_handler *handler, unsigned long flags,
-                                            uint64_t mask);
+// The handler runs with `mask` blocked. Returns the action that it replaces.
+struct signal_action signal_install(int signal, signal_handler *handler, unsigned long flags, uint64_t mask);
+
+// Those that wait for this thread or for the process, and are blocked.
+uint64_t signals_pending(void);
 
 // Queues a signal that was received to this thread, as it was.
-void signal_send_again(siginfo_t *info);
-
-// Sends one of enum check_request, with a value, to a thread. Returns 0 or -errno.
-long signal_request(int pid, int tid, int signal, int request, uintptr_t value);
+void signal_send_again(const siginfo_t *info);

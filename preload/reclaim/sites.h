@@ -31,5 +31,5 @@ struct reclaim_counter {
 void reclaim_count(struct reclaim_counter *counter, stack_id site, size_t bytes);
 void reclaim_count_finish(struct reclaim_counter *counter);
 
-// Written under the lock of cycle/pause.h.
+// Written under the lock of safepoint/pause.h.
 extern HIDDEN struct leaks_stats reclaim_stats;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "threads/world.h"
+#include "safepoint/world.h"
 
 typedef VECTOR(struct range) run_vector;
 
@@ -20,6 +20,8 @@ struct spill {
     void *reservation;
     const char *fault; // why writing failed
     bool written;
+    struct range customized[64]; // as the kernel told the writer
+    size_t customized_count;
     size_t next_run, next_offset;
     struct range committed; // by the last spill_commit()
 };

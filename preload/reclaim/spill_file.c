@@ -1,8 +1,8 @@
 #include "reclaim/spill_file.h"
 
 #include "base/options.h"
-#include "base/touched_pages.h"
 #include "os/syscall.h"
+#include "procfs/touched_pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 
 // Others need the disk too: a twentieth of it stays free, or this much if that is less.
 #define DISK_RESERVE_MAX (1UL << 30)
@@ -23,6 +24,8 @@ static const char *open_in(const char *directory, size_t bytes, long *fd) {
     if (!directory || SYSCALL(statfs, directory, &system) != 0) return "the spill directory cannot be used";
     if (system.f_type == TMPFS_MAGIC || system.f_type == (long)RAMFS_MAGIC)
         return "the spill directory is in memory, not on a disk";
+    // The program may want to make a spilled page executable.
+    if (system.f_flags & ST_NOEXEC) return "the spill directory is mounted noexec";
     size_t block_bytes = (size_t)system.f_bsize;
     size_t reserve = MIN(system.f_blocks * block_bytes / DISK_RESERVE_DIVISOR, DISK_RESERVE_MAX);
     if (system.f_bavail * block_bytes < bytes + reserve) return disk_full;

@@ -1,14 +1,18 @@
 #include "roots/declared.h"
 
 #include "heap/notes.h"
+#include "os/signals.h"
 
-enum { UNINHERITED_MAX = 64 };
+struct queue_value {
+    uint64_t key; // one more than the descriptor
+    uintptr_t value;
+};
 
 // Under the notes' lock.
 static VECTOR(struct range) ranges;
-static struct range uninherited[UNINHERITED_MAX];
-static size_t uninherited_count;
-static bool snapshots_are_wrong;
+static struct table queue_values = {.record_size = sizeof(struct queue_value)};
+
+static _Atomic uint64_t signals_to_process, signals_to_threads;
 
 bool declared_add_range(struct range range) {
     notes_lock();
@@ -27,20 +31,27 @@ void declared_remove_range(struct range range) {
     notes_unlock();
 }
 
-void declared_note_uninherited(struct range range) {
+bool declared_hold_for_queue(int queue, const void *value) {
     notes_lock();
-    size_t i = 0;
-    while (i < uninherited_count && (uninherited[i].start > range.start || uninherited[i].end < range.end))
-        i++;
-    if (heap_contains(range.start) || i == UNINHERITED_MAX)
-        snapshots_are_wrong = true;
-    else if (i == uninherited_count)
-        uninherited[uninherited_count++] = range;
+    struct queue_value *held = table_insert(&queue_values, (uint32_t)queue + 1UL);
+    if (held) held->value = (uintptr_t)value;
     notes_unlock();
+    return held != NULL;
+}
+
+void declared_note_signal(int signal, bool to_thread) {
+    if (signal >= 1 && signal < NSIG)
+        *(to_thread ? &signals_to_threads : &signals_to_process) |= SIGNAL_BIT(signal);
+}
+
+uint64_t declared_signals(bool to_thread) {
+    return to_thread ? signals_to_threads : signals_to_process;
 }
 
 void declared_capture(struct root_words *words) {
     VECTOR_EACH (range, &ranges) root_words_add_range(words, *range, LEAKS_ROOT_DECLARED, 0);
+    TABLE_EACH (struct queue_value, held, &queue_values)
+        root_words_add(words, held->value, LEAKS_ROOT_KERNEL, 0);
     TABLE_EACH (struct note, note, &notes) {
         if (note->root_count || note->ignored || note->finalizer_due)
             root_words_add(words, note->block, LEAKS_ROOT_DECLARED, 0);
@@ -48,12 +59,8 @@ void declared_capture(struct root_words *words) {
     }
 }
 
-bool declared_allow_snapshot(void) {
-    return !snapshots_are_wrong;
-}
-
-bool declared_is_uninherited(struct range range) {
-    for (size_t i = 0; i < uninherited_count; i++)
-        if (ranges_overlap(uninherited[i], range)) return true;
+bool declared_covers(struct range range) {
+    VECTOR_EACH (declared, &ranges)
+        if (declared->start <= range.start && declared->end >= range.end) return true;
     return false;
 }

@@ -1,4 +1,5 @@
-// Ranges that a scan has been told about: through the API, or by the program's calls to madvise.
+// Roots that a scan has been told about: through the API, or by the wrappers of calls that leave a pointer
+// with the kernel.
 #pragma once
 
 #include "roots/root_words.h"
@@ -8,14 +9,19 @@ bool declared_add_range(struct range range);
 // Removes one that starts there. If `range.end` is not 0, it must match too.
 void declared_remove_range(struct range range);
 
-// A child would not get this memory as it is.
-void declared_note_uninherited(struct range range);
+// The kernel keeps `value` for this message queue, in place of any earlier one. False if memory is short.
+bool declared_hold_for_queue(int queue, const void *value);
+
+// A signal of this number is being queued with a pointer into the heap. Takes no lock.
+void declared_note_signal(int signal, bool to_thread);
 
 // ---- In a stopped world ----
 
 // Adds the ranges, and the roots among heap/notes.h.
 void declared_capture(struct root_words *words);
 
-// False if a snapshot would lack memory that cannot be copied out instead.
-bool declared_allow_snapshot(void);
-bool declared_is_uninherited(struct range range);
+// True if one of the ranges has all of this one.
+bool declared_covers(struct range range);
+
+// The signals that have ever been noted.
+uint64_t declared_signals(bool to_thread);

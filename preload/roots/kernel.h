@@ -1,8 +1,13 @@
-// Pointers that the kernel holds for the program: in epoll sets, timers and pipes. For a stopped world.
+// Pointers that the kernel holds for the program: in epoll sets, timers, pipes and queued signals.
+// For a stopped world.
 #pragma once
 
 #include "roots/root_words.h"
-#include "threads/world.h"
+#include "safepoint/world.h"
 
-// The thread is one with the program's descriptor table. Returns a set of enum leaks_gap.
-uint32_t kernel_roots_capture(struct root_words *words, const struct stopped_thread *thread);
+struct kernel_roots {
+    uint32_t gaps; // enum leaks_gap
+    bool may_have_userfaultfd;
+};
+
+struct kernel_roots kernel_roots_capture(struct root_words *words, const struct world *world);

@@ -9,7 +9,7 @@ struct source {
 };
 
 void root_words_add(struct root_words *words, uintptr_t word, enum leaks_root_kind kind, uint64_t place) {
-    word &= (1UL << 8 * POINTER_BYTES) - 1;
+    word = address_without_tag(word);
     if (heap_contains(word))
         words->failed |= !VECTOR_PUSH(&words->list, (struct root_word){word, kind, place});
 }

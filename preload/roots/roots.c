@@ -5,19 +5,22 @@
 #include "os/syscall.h"
 #include "roots/declared.h"
 #include "roots/kernel.h"
+#include "roots/shared_memory.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 
-// Of a larger file, only what is in memory is read.
-enum { SHARED_FILE_BYTES_MAX = 64 << 20 };
+// Without PAGEMAP_SCAN, asking about each page of a larger mapping takes longer than reading the details.
+#define PROBED_BYTES_MAX (4UL << 30)
 
 extern HIDDEN const char __ehdr_start[], _end[]; // the library, as its linker sees it
 
-static bool could_hold_pointers(const struct mapping *mapping) {
-    if (mapping->kind == MAPPING_DEVICE || mapping->kind == MAPPING_KERNEL_QUEUE) return false;
-    if (mapping->kind != MAPPING_FILE || mapping->protection & PROT_WRITE) return true;
-    return !mapping->shared && !(mapping->protection & PROT_EXEC);
+static bool is_memory(const struct mapping *mapping) {
+    return mapping->kind != MAPPING_DEVICE && mapping->kind != MAPPING_KERNEL_QUEUE;
+}
+
+bool roots_may_scan(const struct mapping *mapping) {
+    return is_memory(mapping) && !mapping->shared;
 }
 
 static long protect(const struct mapping *mapping, int protection) {
@@ -36,19 +39,57 @@ static bool is_own(const struct roots *roots, const struct mapping *mapping) {
     return false;
 }
 
-static void copy_out(struct roots *roots, struct mapping *mapping) {
-    struct range rest = mapping->range;
-    bool whole = mapping->kind != MAPPING_SHARED_MEMORY && rest.end - rest.start <= SHARED_FILE_BYTES_MAX;
-    for (struct range run; !range_is_empty(run = whole ? rest : resident_pages_next(rest));
-         rest.start = run.end) {
-        open_to_read(roots, mapping);
-        if (run.start == rest.start && run.start != mapping->range.start) run.start -= POINTER_BYTES - 1;
-        root_words_add_range(&roots->words, run, LEAKS_ROOT_MAPPING, mapping->range.start);
-    }
+struct copy {
+    struct roots *roots;
+    struct mapping *mapping;
+};
+
+// A pointer may straddle the start of the range.
+static void copy_range(struct range range, void *argument) {
+    const struct copy *copy = argument;
+    struct range whole = copy->mapping->range;
+    open_to_read(copy->roots, copy->mapping);
+    bool follows_page = range.start != whole.start &&
+                        !range_is_empty(resident_pages_next((struct range){range.start - 1, range.start}));
+    if (follows_page) range.start -= POINTER_BYTES - 1;
+    root_words_add_range(&copy->roots->words, range, LEAKS_ROOT_MAPPING, whole.start);
 }
 
-static bool is_copied_out(const struct mapping *mapping) {
-    return mapping->shared || (declared_allow_snapshot() && declared_is_uninherited(mapping->range));
+static void copy_uninherited(struct copy *copy) {
+    const struct mapping *mapping = copy->mapping;
+    if (mapping->details & DETAIL_SWAPPED) copy_range(mapping->range, copy);
+    if (mapping->details & DETAIL_SWAPPED || !(mapping->details & DETAIL_WRITTEN)) return;
+    for (struct range rest = mapping->range, run; !range_is_empty(run = resident_pages_next(rest));
+         rest.start = run.end)
+        copy_range(run, copy);
+}
+
+static bool is_copied_out(const struct roots *roots, const struct mapping *mapping) {
+    return roots->copies_uninherited && mapping->details & DETAIL_UNINHERITED &&
+           !ranges_overlap(mapping->range, heap_range());
+}
+
+static void capture_mapping(struct roots *roots, struct mapping *mapping) {
+    struct copy copy = {roots, mapping};
+    if (mapping->kind == MAPPING_KERNEL_QUEUE) {
+        roots->gaps |= LEAKS_GAP_KERNEL_QUEUE;
+    } else if (mapping->kind == MAPPING_DEVICE) {
+        if (mapping->protection & PROT_WRITE && !declared_covers(mapping->range))
+            roots->gaps |= LEAKS_GAP_MEMORY;
+    } else if (mapping->details & DETAIL_WATCHED) {
+        // Its missing pages have contents that only the program knows. A clone would wait for the program
+        // too.
+        roots->gaps |= LEAKS_GAP_MEMORY;
+        roots->has_watched_memory = roots->must_stay_in_place = true;
+    } else if (mapping->shared) {
+        if (!is_own(roots, mapping) &&
+            !shared_memory_each_range(&roots->mappings, mapping, copy_range, &copy))
+            roots->gaps |= LEAKS_GAP_MEMORY;
+    } else if (is_copied_out(roots, mapping)) {
+        copy_uninherited(&copy);
+    } else if (mapping->details & DETAIL_UNINHERITED) {
+        roots->must_stay_in_place = true;
+    }
 }
 
 long roots_capture(struct roots *roots, const struct world *world) {
@@ -56,24 +97,36 @@ long roots_capture(struct roots *roots, const struct world *world) {
     if (result != 0) return result;
     fault_guard_begin();
     // Before any memory: a parked reader may yet move a pointer from a pipe into its buffer.
-    roots->gaps = kernel_roots_capture(&roots->words, world_find(world, world->self)) |
-                  (world->complete ? 0 : LEAKS_GAP_THREAD);
+    struct kernel_roots kernel = kernel_roots_capture(&roots->words, world);
+    roots->gaps = kernel.gaps | (world->complete ? 0 : LEAKS_GAP_THREAD);
+    if ((kernel.may_have_userfaultfd || roots->copies_uninherited) && !mappings_add_details(&roots->mappings))
+        roots->must_stay_in_place = roots->has_watched_memory = true;
     bool complete = thread_roots_capture(&roots->threads, &roots->words, world, &roots->mappings);
     declared_capture(&roots->words);
-    VECTOR_EACH (mapping, &roots->mappings.list) {
-        if (mapping->kind == MAPPING_KERNEL_QUEUE) roots->gaps |= LEAKS_GAP_KERNEL_QUEUE;
-        if (could_hold_pointers(mapping) && is_copied_out(mapping) && !is_own(roots, mapping))
-            copy_out(roots, mapping);
-    }
+    VECTOR_EACH (mapping, &roots->mappings.list) capture_mapping(roots, mapping);
     fault_guard_end();
     return complete && !roots->words.failed ? 0 : -ENOMEM;
 }
 
 static bool is_scanned(const struct roots *roots, const struct mapping *mapping) {
-    // Without the page map, a file's own pages cannot be told from those that the program wrote.
-    if (roots->touched.pagemap < 0 && mapping->kind == MAPPING_FILE && !(mapping->protection & PROT_WRITE))
-        return false;
-    return could_hold_pointers(mapping) && !is_copied_out(mapping);
+    return roots_may_scan(mapping) && mapping_may_be(mapping, DETAIL_WRITTEN) &&
+           !is_copied_out(roots, mapping);
+}
+
+// Without the page map, a file's own pages cannot be told from those that the program wrote.
+static bool needs_details(const struct roots *roots) {
+    if (roots->touched.pagemap < 0) return true;
+    VECTOR_EACH (mapping, &roots->mappings.list)
+        if (!roots->touched.can_search && range_length(mapping->range) > PROBED_BYTES_MAX) return true;
+    return false;
+}
+
+// An inaccessible mapping is opened only if it holds anything.
+static void open_if_touched(struct roots *roots, struct mapping *mapping) {
+    if (!(mapping->protection & PROT_READ) && is_scanned(roots, mapping) &&
+        !range_is_empty(
+            touched_pages_next(&roots->touched, mapping->range, mapping->details & DETAIL_SWAPPED)))
+        open_to_read(roots, mapping);
 }
 
 struct visitor {
@@ -82,11 +135,11 @@ struct visitor {
     void *argument;
 };
 
-static void visit_outside_heap(const struct visitor *visitor, struct range range, bool readable) {
+static void visit_outside_heap(const struct visitor *visitor, struct range range, bool may_be_swapped) {
     for (struct range part; range.start < range.end; range.start = part.end) {
         part = pages_next_foreign(range);
         if (range_is_empty(part)) return;
-        for (struct range run = {0}; scan_next_touched(&visitor->roots->touched, part, readable, &run);)
+        for (struct range run = {0}; scan_next_touched(&visitor->roots->touched, part, may_be_swapped, &run);)
             visitor->visit(run, visitor->argument);
     }
 }
@@ -102,7 +155,7 @@ void roots_each_range(struct roots *roots, void (*visit)(struct range range, voi
             while (excluded < last && (excluded->end <= rest.start || range_is_empty(*excluded))) excluded++;
             struct range next = excluded < last ? *excluded : (struct range){rest.end, rest.end};
             visit_outside_heap(&visitor, (struct range){rest.start, MIN(next.start, rest.end)},
-                               !mapping->opened);
+                               mapping_may_be(mapping, DETAIL_SWAPPED));
             rest.start = next.end;
         }
     }
@@ -130,15 +183,14 @@ static void keep_unscanned(const uintptr_t *places, size_t count, void *marker) 
 
 bool roots_mark(struct roots *roots, unsigned cores) {
     touched_pages_open(&roots->touched);
+    roots->touched.must_be_asked = roots->has_watched_memory;
     roots->marking_began = true;
+    if (needs_details(roots) && !mappings_add_details(&roots->mappings) && roots->touched.swap_in_use)
+        roots->gaps |= LEAKS_GAP_MEMORY;
     roots->marker = marker_create(&roots->touched);
     if (!roots->marker || !list_exclusions(roots)) return false;
     if (roots->goal.count) marker_set_goal(roots->marker, roots->goal.items, roots->goal.count);
-    VECTOR_EACH (mapping, &roots->mappings.list) {
-        if (!(mapping->protection & PROT_READ) && is_scanned(roots, mapping) &&
-            !range_is_empty(touched_pages_next(&roots->touched, mapping->range, false)))
-            open_to_read(roots, mapping);
-    }
+    VECTOR_EACH (mapping, &roots->mappings.list) open_if_touched(roots, mapping);
     VECTOR_EACH (root, &roots->words.list) marker_add_word(roots->marker, root->word);
     roots_each_range(roots, mark_range, roots);
     if (!marker_finish(roots->marker, cores)) return false;

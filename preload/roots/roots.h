@@ -14,6 +14,10 @@ struct roots {
     struct thread_roots threads;
     uint32_t gaps; // enum leaks_gap
 
+    bool copies_uninherited; // asked of roots_capture(), since a snapshot would lack that memory
+    bool must_stay_in_place; // no snapshot would be a true copy
+    bool has_watched_memory; // userfaultfd may have a page wait for a thread that we have stopped
+
     VECTOR(uintptr_t) goal; // for marker_set_goal(), unless it is empty
 
     bool marking_began;
@@ -27,6 +31,9 @@ long roots_capture(struct roots *roots, const struct world *world);
 
 // In the same stop, or in a snapshot of it, under os/fault.h. False if the marks are incomplete.
 bool roots_mark(struct roots *roots, unsigned cores);
+
+// True of the mappings that roots_mark() reads, and of the heap's.
+bool roots_may_scan(const struct mapping *mapping);
 
 // Calls visit() with each part of the private mappings that is a root. After roots_mark().
 void roots_each_range(struct roots *roots, void (*visit)(struct range range, void *argument), void *argument);

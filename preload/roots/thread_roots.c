@@ -1,27 +1,62 @@
 #include "roots/thread_roots.h"
 
+#include "arch_glibc.h"
 #include "mark/scan.h"
-#include "stacks/readable.h"
+#include "os/fault.h"
 
 #include <sys/mman.h>
 
 // Static TLS lies below the control block, and thread keys in it. This only serves to name a root.
 enum { TLS_BYTES_USUAL = 16 << 10, CONTROL_BYTES_USUAL = PAGE_BYTES, START_FRAME_BYTES = 64 };
 
+struct holder {
+    struct root_words *words;
+    uint64_t tid;
+};
+
+static void add_held_range(struct range range, void *argument) {
+    const struct holder *holder = argument;
+    root_words_add_range(holder->words, range, LEAKS_ROOT_STACK, holder->tid);
+}
+
+// Its sp is 0 if the thread did not stop.
+static struct stack_origin origin_of(struct caller caller) {
+    if (caller.context) return context_origin(caller.context);
+    return caller.frame ? frame_origin(caller.frame) : (struct stack_origin){0};
+}
+
+// The lowest address that the thread can still use.
+static uintptr_t live_from(uintptr_t sp, bool interrupted) {
+    return interrupted ? sp - RED_ZONE_BYTES : (uintptr_t)frame_below(sp);
+}
+
+// A record is in the library's memory, which is no root. But a handler may be running on its signal stack.
+static void add_signal_state(struct holder *holder, const struct stopped_thread *thread) {
+    const struct thread *record = thread->record;
+    struct range stack = signal_stack_range(&record->signal_stack);
+    uintptr_t sp = origin_of(thread->caller).sp;
+    if (range_contains(stack, sp))
+        add_held_range(range_clip((struct range){live_from(sp, thread->caller.context), stack.end}, stack),
+                       holder);
+    root_words_add(holder->words, (uintptr_t)record->signal_stack.program.ss_sp, LEAKS_ROOT_KERNEL, 0);
+    for (unsigned i = 0; i < record->deferred.count; i++)
+        root_words_add(holder->words, (uintptr_t)record->deferred.infos[i].si_ptr, LEAKS_ROOT_KERNEL, 0);
+}
+
 static void add_registers(struct root_words *words, const struct stopped_thread *thread) {
-    if (thread->context) {
-        struct range ranges[CONTEXT_RANGES_MAX];
-        int count = context_register_ranges(thread->context, ranges);
-        for (int i = 0; i < count; i++) root_words_add_range(words, ranges[i], LEAKS_ROOT_STACK, thread->tid);
-    } else if (thread->frame) {
+    struct holder holder = {words, thread->tid};
+    if (thread->caller.context) {
+        context_each_register_range(thread->caller.context, add_held_range, &holder);
+    } else if (thread->caller.frame) {
         // The registers are on the stack, which may itself be a block.
-        root_words_add(words, (uintptr_t)thread->frame, LEAKS_ROOT_STACK, thread->tid);
+        root_words_add(words, (uintptr_t)thread->caller.frame, LEAKS_ROOT_STACK, thread->tid);
     } else {
         for (int i = 0; i < ARGUMENT_REGISTERS; i++)
-            root_words_add(words, thread->call.arguments[i], LEAKS_ROOT_STACK, thread->tid);
+            root_words_add(words, (uintptr_t)thread->call.arguments[i], LEAKS_ROOT_STACK, thread->tid);
         root_words_add(words, thread->call.sp, LEAKS_ROOT_STACK, thread->tid);
     }
     root_words_add(words, thread->control, LEAKS_ROOT_TLS, thread->tid);
+    if (thread->record) add_signal_state(&holder, thread);
 }
 
 // Empty if the bounds are not known.
@@ -41,23 +76,28 @@ static struct live_stack describe(const struct stopped_thread *thread, const str
     if (!stack || (uint64_t)stack->tid != thread->tid) return live;
     live.range = bounds_of(stack, mappings);
     live.entry_sp = stack->entry_sp ? stack->entry_sp : live.range.end - START_FRAME_BYTES;
-    const struct call_frame *frame = thread->frame;
-    const ucontext_t *context = thread->context;
-    if (frame)
-        live.origin =
-            (struct stack_origin){frame->return_address, (uintptr_t)&frame->stack_argument, frame->bp};
-    if (context)
-        live.origin = (struct stack_origin){context_pc(context), context_sp(context), context_bp(context)};
-    live.interrupted = context != NULL;
+    live.origin = origin_of(thread->caller);
+    live.interrupted = thread->caller.context != NULL;
     return live;
 }
 
-// The stack may have been unmapped since, and the addresses given to something else.
+struct control_check {
+    const struct thread_control *control;
+    bool is_valid;
+};
+
+static void check_control(void *argument) {
+    struct control_check *check = argument;
+    check->is_valid = thread_control_is_valid(check->control);
+}
+
+// The stack may have been unmapped since, and the addresses given to something else: even to a buffer of
+// ours that is gone again by now.
 static bool still_has_control_block(const struct thread_stack *stack, const struct mappings *mappings) {
     const struct mapping *mapping = mappings_find(mappings, stack->control);
-    if (!mapping || mapping->kind != MAPPING_ANONYMOUS || !(mapping->protection & PROT_READ)) return false;
-    const struct thread_control *control = (const struct thread_control *)stack->control;
-    return control->self == stack->control && control->self_again == stack->control;
+    if (!mapping || mapping->kind != MAPPING_ANONYMOUS || mapping->details & DETAIL_WATCHED) return false;
+    struct control_check check = {.control = (const struct thread_control *)stack->control};
+    return fault_try(check_control, &check) && check.is_valid;
 }
 
 static bool add_ended_thread(struct thread_roots *roots, struct root_words *words,
@@ -83,7 +123,7 @@ bool thread_roots_capture(struct thread_roots *roots, struct root_words *words, 
     bool complete = true;
     bool all_known = true;
     VECTOR_EACH (thread, &world->threads) {
-        if (thread->gone) continue;
+        if (thread->progress == STOP_GONE) continue;
         add_registers(words, thread);
         all_known &= thread->control != 0;
         complete &= VECTOR_PUSH(&roots->stacks, describe(thread, mappings));
@@ -92,7 +132,8 @@ bool thread_roots_capture(struct thread_roots *roots, struct root_words *words, 
     }
     TABLE_EACH (const struct thread_stack, stack, &thread_stacks) {
         const struct stopped_thread *owner = world_find(world, (uint64_t)stack->tid);
-        if (complete && all_known && (!owner || owner->gone) && !table_find(&live_controls, stack->control))
+        if (complete && all_known && (!owner || owner->progress == STOP_GONE) &&
+            !table_find(&live_controls, stack->control))
             complete = add_ended_thread(roots, words, stack, mappings);
         else
             root_words_add(words, (uintptr_t)stack->result, LEAKS_ROOT_TLS, (uint64_t)stack->tid);
@@ -112,8 +153,9 @@ bool thread_roots_trim(struct thread_roots *roots) {
         if (sp < stack->entry_sp &&
             stack_outermost(stack->origin, stack->interrupted, stack->range.end) < stack->entry_sp)
             continue;
-        sp -= stack->interrupted ? RED_ZONE_BYTES : offsetof(struct call_frame, stack_argument);
-        if (!VECTOR_PUSH(&roots->dead, (struct range){stack->range.start, sp})) return false;
+
+        if (!VECTOR_PUSH(&roots->dead, (struct range){stack->range.start, live_from(sp, stack->interrupted)}))
+            return false;
     }
     return true;
 }
@@ -139,7 +181,7 @@ void thread_roots_erase_dead_frames(struct range stack) {
     uintptr_t end = stack_pointer() - RED_ZONE_BYTES;
     if (!range_contains(stack, end)) return;
     struct scan_filter filter = scan_filter_now();
-    for (uintptr_t start; end > stack.start && readable_probe(end - 1); end = start) {
+    for (uintptr_t start; end > stack.start && memory_is_readable(end - 1); end = start) {
         start = MAX(ROUND_DOWN(end - 1, PAGE_BYTES), stack.start);
         scan_readable(&filter, (struct range){start, end}, erase, NULL);
     }

@@ -1,9 +1,9 @@
 // What threads hold, and which parts of their stacks are dead.
 #pragma once
 
-#include "roots/mappings.h"
+#include "procfs/mappings.h"
 #include "roots/root_words.h"
-#include "threads/world.h"
+#include "safepoint/world.h"
 
 struct live_stack {
     struct range range; // empty if it is not known

@@ -4,10 +4,10 @@
 // is.
 #pragma once
 
+#include "arch_vector.h"
 #include "stacks/frames.h"
 #include "stacks/stacks.h"
 
-#include <emmintrin.h>
 #include <stdatomic.h>
 
 // The hash is a polynomial, so that the outer locations of a deep stack can be subtracted from it.
@@ -32,7 +32,7 @@ struct stack_record {
 // Open addressing, in groups of slots that fill from their start. A slot has an id and, kept apart, a tag:
 // a byte of the hash, or 0 if it is empty. The tags are small enough to stay in the processor's cache, and
 // nearly always suffice to show that a stack is new.
-enum { DEPOT_GROUP = sizeof(__m128i) };
+enum { DEPOT_GROUP = sizeof(bytes16) };
 struct stack_index {
     unsigned shift; // takes a hash to a slot of its first group
     uint32_t mask;  // takes any slot to the start of its group
@@ -54,8 +54,7 @@ ALWAYS_INLINE size_t depot_first_group(const struct stack_index *index, uint64_t
 
 // A bit for each slot of the group that has the tag.
 ALWAYS_INLINE unsigned depot_match(const struct stack_index *index, size_t group, uint8_t tag) {
-    __m128i tags = _mm_load_si128((const __m128i *)&index->tags[group]);
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(tags, _mm_set1_epi8((char)tag)));
+    return bytes16_equal(bytes16_load(&index->tags[group]), bytes16_repeat(tag));
 }
 
 // 0 if it is not there. Needs no lock, but may then miss a stack that is.

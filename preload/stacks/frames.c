@@ -2,7 +2,7 @@
 // of a location, whose caller is in the word before it. So a link only ever leads to lower ones.
 #include "stacks/frames.h"
 
-#include "os/compiler.h"
+#include "prelude/compiler.h"
 #include "stacks/store.h"
 
 #include <string.h>

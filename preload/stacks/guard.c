@@ -2,7 +2,7 @@
 
 #include "os/lock.h"
 #include "os/memory.h"
-#include "os/signals.h"
+#include "os/signal_stack.h"
 #include "stacks/stacks.h"
 
 #include <errno.h>
@@ -15,13 +15,13 @@ static THREAD_LOCAL bool holding;
 static _Atomic uintptr_t side_stack;
 
 void stacks_lock(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_STACKS);
     holding = true;
 }
 
 void stacks_unlock(void) {
     holding = false;
-    lock_release(&lock);
+    lock_release(&lock, RANK_STACKS);
 }
 
 bool guard_enter(void) {
@@ -44,18 +44,6 @@ void guard_end_reading(bool entered) {
     if (entered) stacks_unlock();
 }
 
-HIDDEN void guard_call_on_stack(void *argument, void (*work)(void *), uintptr_t top);
-__asm__(".pushsection .text\n"
-        ".globl guard_call_on_stack; .hidden guard_call_on_stack; .type guard_call_on_stack, @function\n"
-        "guard_call_on_stack: .cfi_startproc\n"
-        "push %rbp; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %rbp, 0\n"
-        "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
-        "mov %rdx, %rsp\n"
-        "call *%rsi\n"
-        "leave; .cfi_def_cfa %rsp, 8; .cfi_restore %rbp\n"
-        "ret; .cfi_endproc\n"
-        ".popsection");
-
 bool guard_is_on_side_stack(void) {
     uintptr_t start = side_stack;
     return start && (uintptr_t)__builtin_frame_address(0) - start < SIDE_STACK_BYTES;
@@ -68,13 +56,11 @@ bool guard_on_side_stack(void (*work)(void *), void *argument) {
     }
     if (!side_stack) side_stack = (uintptr_t)memory_map(SIDE_STACK_BYTES);
     if (!side_stack) return false;
-    // If we came from the alternate signal stack, the kernel would now take it for unused and overwrite it.
-    // Otherwise the lock keeps handlers away, without two system calls for each rule.
-    bool blocking = signals_in_handler || !signals_are_wrapped;
-    uint64_t mask = blocking ? signals_block(UINT64_MAX) : 0;
+    // The lock keeps handlers away, without two system calls for each rule. But the kernel would still begin
+    // a signal, at the top of a signal stack that it now takes for free.
+    if (signal_stack_may_be_in_use()) critical_hold_signals(0);
     int saved_errno = errno;
-    guard_call_on_stack(argument, work, side_stack + SIDE_STACK_BYTES);
+    call_on_stack(side_stack + SIDE_STACK_BYTES, work, argument);
     errno = saved_errno;
-    if (blocking) signals_set_mask(mask);
     return true;
 }

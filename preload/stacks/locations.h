@@ -2,9 +2,9 @@
 // dlclose.
 #pragma once
 
+#include "arch_rule.h"
 #include "format/leaks_file.h"
-#include "os/compiler.h"
-#include "stacks/rule.h"
+#include "prelude/compiler.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -5,6 +5,7 @@
 // lead to a branch: another list, with the rest of another stack. Only its thread changes the trie.
 #pragma once
 
+#include "arch_vector.h"
 #include "stacks/walk.h"
 
 enum { MEMO_SLOT_BITS = 11, MEMO_SLOTS = 1 << MEMO_SLOT_BITS, MEMO_WORDS = 1 << 14 };
@@ -79,8 +80,7 @@ ALWAYS_INLINE struct memo_stop memo_compare(const struct memo_list *list, uintpt
 #pragma GCC unroll 32
         for (size_t i = 0; i < UNROLLED; i++) {
             struct memo_stop stop = {.word = checks[i]};
-            // From the same in C, gcc makes three instructions.
-            __asm__("movzwl %w0, %k1; shr $16, %0" : "+r"(stop.word), "=r"(stop.offset) : : "cc");
+            stop.offset = word_take_low16(&stop.word);
             if (__builtin_expect_with_probability(stack[stop.offset] != stop.word, 1, 0.02)) return stop;
         }
     }

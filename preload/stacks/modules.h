@@ -1,7 +1,7 @@
 // Numbers the modules that frames lie in, and notices when they are unloaded. All calls need the lock.
 #pragma once
 
-#include "stacks/image.h"
+#include "libc/image.h"
 
 // The module's index, or LEAKS_NO_MODULE if memory or indices have run out.
 // `arrived` tells whether it was not known to be loaded before.

@@ -4,9 +4,9 @@
 // Only its thread uses it. All zeros is not an empty one: see previous_reset().
 #pragma once
 
+#include "arch_rule.h"
 #include "stacks/depot.h"
 #include "stacks/readable.h"
-#include "stacks/rule.h"
 
 enum {
     // A walk that joins nothing goes this far past the depth, so that returning needs no new one at once.

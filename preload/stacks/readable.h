@@ -1,8 +1,8 @@
 // Decides which words a walk may read, so that wrong unwind tables or a corrupt stack end it without a fault.
 #pragma once
 
-#include "os/compiler.h"
 #include "os/memory.h"
+#include "prelude/compiler.h"
 
 enum { READABLE_PAGES = 32 };
 
@@ -13,9 +13,6 @@ struct readable {
     // has been unmapped since does no harm unless they lead astray as well.
     uintptr_t pages[READABLE_PAGES];
 };
-
-// Asks the kernel whether the address can be read.
-bool readable_probe(uintptr_t address);
 
 // Whether the word may be read by a walk that has passed a frame whose stack pointer is `sp`.
 bool readable_allows(struct readable *readable, uintptr_t sp, uintptr_t address);

@@ -2,9 +2,9 @@
 // and the plain walk (walk.h).
 #include "stacks/stacks.h"
 
+#include "libc/image.h"
 #include "os/lock.h"
 #include "stacks/guard.h"
-#include "stacks/image.h"
 #include "stacks/locations.h"
 #include "stacks/memo.h"
 #include "stacks/previous.h"

@@ -3,8 +3,9 @@
 // Nothing here calls malloc, changes errno, opens a descriptor or takes the loader's lock.
 #pragma once
 
+#include "arch_frame.h"
 #include "format/leaks_file.h"
-#include "os/compiler.h"
+#include "prelude/compiler.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,19 +14,6 @@
 // Never 0. STACK_UNKNOWN has no frames, and stands in when memory or ids run out.
 typedef uint32_t stack_id;
 enum { STACK_ID_BITS = 23, STACK_UNKNOWN = 1, STACK_PENDING };
-
-// The registers of a frame that is making a call: all that a walk needs.
-struct stack_origin {
-    uintptr_t pc; // the return address
-    uintptr_t sp; // as it will be after the return
-    uintptr_t bp;
-};
-
-// The caller of the function that this is written in.
-#define STACK_ORIGIN()                                                                                       \
-    ((struct stack_origin){(uintptr_t)__builtin_return_address(0),                                           \
-                           (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t),                    \
-                           *(uintptr_t *)__builtin_frame_address(0)})
 
 // May be called again once the options are known; stacks that were captured earlier stay valid.
 // With `verify`, each stack is compared with libunwind's own, and a difference is printed to stderr.

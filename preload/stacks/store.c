@@ -1,8 +1,8 @@
 #include "stacks/store.h"
 
-#include "os/compiler.h"
 #include "os/memory.h"
 #include "os/syscall.h"
+#include "prelude/compiler.h"
 
 #include <string.h>
 #include <sys/mman.h>

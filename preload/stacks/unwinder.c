@@ -2,8 +2,11 @@
 // if on another process, through the accessors here.
 #include "stacks/unwinder.h"
 
+#include "arch_context.h"
+#include "libc/image.h"
+#include "libc/symbols.h"
+#include "os/syscall.h"
 #include "stacks/guard.h"
-#include "stacks/image.h"
 
 #include <errno.h>
 #include <libunwind.h>
@@ -16,11 +19,6 @@
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table, unw_proc_info_t *info,
                         int need_unwind_info, void *argument);
-
-// A rule is learned by stepping once from made-up registers, and seeing what the results were made from.
-// None is a valid address. They are odd, so that a rule that rounds them does not pass for a plain offset.
-static const uintptr_t FAKE_SP = 0x1000000000000fffU, FAKE_BP = 0x2000000000000fffU;
-static const uintptr_t FAKE_LOADED = 0x4000000000000000U; // added to a made-up address, gives its content
 
 // An expression in a damaged table may loop.
 enum { READS_PER_STEP = 1 << 22 };
@@ -114,9 +112,9 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     if (write) return -UNW_EREADONLYREG;
     switch (number) {
     // libunwind looks up the first frame's address as it is, and later ones less one.
-    case UNW_X86_64_RIP: *value = target->registers.pc - 1; return 0;
-    case UNW_X86_64_RSP: *value = target->registers.sp; return 0;
-    case UNW_X86_64_RBP: *value = target->registers.bp; return 0;
+    case RULE_REGISTER_PC: *value = target->registers.pc - 1; return 0;
+    case RULE_REGISTER_SP: *value = target->registers.sp; return 0;
+    case RULE_REGISTER_BP: *value = target->registers.bp; return 0;
     default: return -UNW_EBADREG;
     }
 }
@@ -140,9 +138,19 @@ static int refuse_pipe(int descriptors[2], int flags) {
     return -1;
 }
 
-// Signals are put off already, and these calls would be half the cost of a step.
-static int keep_signal_mask(int how, const sigset_t *mask, sigset_t *old) {
+// libunwind blocks signals around its locks, by one of these two, depending on its version. We have put them
+// off already. Worse, libc would not restore the signals that it reserves, which its own threads block.
+static int keep_process_mask(int how, const sigset_t *mask, sigset_t *old) {
     return guard_is_on_side_stack() ? 0 : sigprocmask(how, mask, old);
+}
+
+static int keep_thread_mask(int how, const sigset_t *mask, sigset_t *old) {
+    return guard_is_on_side_stack() ? 0 : pthread_sigmask(how, mask, old);
+}
+
+// Its start-up tries this call, for which a seccomp filter may kill the program.
+static int ask_if_resident(void *start, size_t size, unsigned char *resident) {
+    return (int)syscall_result_to_errno(SYSCALL(mincore, start, size, resident));
 }
 
 static void *allocate(size_t size) {
@@ -156,7 +164,9 @@ static void *allocate_zeroed(size_t count, size_t size) {
 static bool redirect_imports(void) {
     static const struct import imports[] = {
         {"pipe2", (void (*)(void))refuse_pipe},
-        {"sigprocmask", (void (*)(void))keep_signal_mask},
+        {"sigprocmask", (void (*)(void))keep_process_mask},
+        {"pthread_sigmask", (void (*)(void))keep_thread_mask},
+        {"mincore", (void (*)(void))ask_if_resident},
         {"malloc", (void (*)(void))allocate},
         {"calloc", (void (*)(void))allocate_zeroed},
     };
@@ -164,7 +174,7 @@ static bool redirect_imports(void) {
     struct image image;
     // This points into libunwind, whereas the address of a function may be that of a stub in the program.
     if (!redirected && image_find((uintptr_t)unw_local_addr_space, &image)) {
-        image_redirect(&image, imports, COUNT_OF(imports));
+        symbols_redirect_imports(&image, imports, COUNT_OF(imports));
         redirected = true;
     }
     return redirected;
@@ -189,33 +199,6 @@ static uintptr_t value_of(unw_cursor_t *cursor, unw_regnum_t number) {
     return unw_get_reg(cursor, number, &value) == 0 ? value : 0;
 }
 
-static bool is_offset(uintptr_t distance) {
-    return distance && distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
-}
-
-static uintptr_t fake_context_register(size_t number) {
-    return FAKE_SP + offsetof(ucontext_t, uc_mcontext.gregs) + number * sizeof(greg_t) + FAKE_LOADED;
-}
-
-static struct rule deduce_rule(struct stack_origin caller) {
-    const struct rule other = rule_make(RULE_OTHER, 0, 0);
-    if (caller.pc == fake_context_register(REG_RIP) && caller.sp == fake_context_register(REG_RSP) &&
-        caller.bp == fake_context_register(REG_RBP))
-        return rule_make(RULE_SIGNAL, 0, 0);
-    if (caller.pc != caller.sp - sizeof(uintptr_t) + FAKE_LOADED) return other;
-    uintptr_t below_bp = FAKE_BP + FAKE_LOADED - caller.sp;
-    if (is_offset(below_bp) && caller.bp == FAKE_BP + FAKE_LOADED)
-        return rule_make(RULE_REALIGNED, (uint32_t)below_bp, 0);
-
-    enum rule_kind kind = is_offset(caller.sp - FAKE_SP) ? RULE_FIXED : RULE_BASED;
-    uintptr_t offset = caller.sp - (kind == RULE_FIXED ? FAKE_SP : FAKE_BP);
-    if (!is_offset(offset)) return other;
-    if (caller.bp == FAKE_BP) return rule_make(kind, (uint32_t)offset, 0);
-    uintptr_t saved_bp = caller.sp + FAKE_LOADED - caller.bp;
-    if (!is_offset(saved_bp) || saved_bp > MIN(offset, (uintptr_t)RULE_SAVED_BP_MAX)) return other;
-    return rule_make(kind, (uint32_t)offset, saved_bp);
-}
-
 struct rule unwinder_learn(uintptr_t pc) {
     struct target target = {.registers = {pc, FAKE_SP, FAKE_BP}};
     unw_cursor_t cursor;
@@ -223,16 +206,17 @@ struct rule unwinder_learn(uintptr_t pc) {
     int result = unw_step(&cursor);
     if (result == 0 || !target.has_tables) return rule_make(RULE_LAST, 0, 0);
     if (result < 0) return rule_make(RULE_OTHER, 0, 0);
-    return deduce_rule((struct stack_origin){value_of(&cursor, UNW_REG_IP), value_of(&cursor, UNW_REG_SP),
-                                             value_of(&cursor, UNW_X86_64_RBP)});
+    return rule_deduce((struct stack_origin){value_of(&cursor, RULE_REGISTER_PC),
+                                             value_of(&cursor, RULE_REGISTER_SP),
+                                             value_of(&cursor, RULE_REGISTER_BP)});
 }
 
 // Whether the step restored the pc from a signal's context, which lay at `sp`.
 static bool was_interrupted(unw_cursor_t *cursor, uintptr_t sp) {
     unw_save_loc_t place;
-    return unw_get_save_loc(cursor, UNW_X86_64_RIP, &place) == 0 && place.type == UNW_SLT_MEMORY &&
-           place.u.addr == sp + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]) &&
-           place.u.addr != value_of(cursor, UNW_REG_SP) - sizeof(uintptr_t);
+    return unw_get_save_loc(cursor, RULE_REGISTER_PC, &place) == 0 && place.type == UNW_SLT_MEMORY &&
+           place.u.addr == context_origin_slots(sp).pc &&
+           place.u.addr != value_of(cursor, RULE_REGISTER_SP) - sizeof(uintptr_t);
 }
 
 void unwinder_walk(struct stack_origin origin, struct readable *readable,
@@ -241,10 +225,10 @@ void unwinder_walk(struct stack_origin origin, struct readable *readable,
     unw_cursor_t cursor;
     if (!visit(context, origin.pc, origin.sp) || !start(&cursor, &walking_space, &target)) return;
     for (uintptr_t inner_sp = origin.sp; unw_step(&cursor) > 0;) {
-        uintptr_t sp = value_of(&cursor, UNW_REG_SP);
+        uintptr_t sp = value_of(&cursor, RULE_REGISTER_SP);
         bool interrupted = was_interrupted(&cursor, inner_sp);
         if (sp <= inner_sp && !interrupted) return;
-        if (!visit(context, value_of(&cursor, UNW_REG_IP) + interrupted, sp)) return;
+        if (!visit(context, value_of(&cursor, RULE_REGISTER_PC) + interrupted, sp)) return;
         inner_sp = sp;
         target.reads_left = READS_PER_STEP;
     }

@@ -3,8 +3,8 @@
 // A pc is a return address. For an interrupted instruction, pass its address plus one.
 #pragma once
 
+#include "arch_rule.h"
 #include "stacks/readable.h"
-#include "stacks/rule.h"
 #include "stacks/stacks.h"
 
 // The rule for a pc, without its location.

@@ -1,10 +1,9 @@
 #include "stacks/walk.h"
 
+#include "arch_context.h"
 #include "stacks/guard.h"
 #include "stacks/locations.h"
 #include "stacks/unwinder.h"
-
-#include <ucontext.h>
 
 // Only a signal frame can lead downwards, and so only corrupt ones can make a walk go round.
 enum { DESCENTS_MAX = 16 };
@@ -43,11 +42,10 @@ static bool load(struct readable *readable, uintptr_t sp, uintptr_t address, uin
 
 static bool leave_signal_frame(struct stack_origin *frame, struct readable *readable) {
     uintptr_t sp = frame->sp;
-    const greg_t *saved = ((const ucontext_t *)sp)->uc_mcontext.gregs;
-    if (!load(readable, sp, (uintptr_t)&saved[REG_RIP], &frame->pc) || !frame->pc) return false;
+    struct stack_origin saved = context_origin_slots(sp);
+    if (!load(readable, sp, saved.pc, &frame->pc) || !frame->pc) return false;
     frame->pc++;
-    return load(readable, sp, (uintptr_t)&saved[REG_RSP], &frame->sp) &&
-           load(readable, sp, (uintptr_t)&saved[REG_RBP], &frame->bp);
+    return load(readable, sp, saved.sp, &frame->sp) && load(readable, sp, saved.bp, &frame->bp);
 }
 
 static void note(struct walk *walk, uintptr_t slot, uintptr_t value) {

@@ -1,15 +1,15 @@
 #include "threads/thread.h"
 
+#include "libc/glibc.h"
 #include "os/lock.h"
 #include "os/syscall.h"
+#include "process/filters.h"
 
 #include <errno.h>
 #include <sys/resource.h>
 
-enum { SPARES_TRIED = 4, CONTROL_BLOCK_BYTES_MAX = 2 * PAGE_BYTES };
+enum { SPARES_TRIED = 4 };
 #define MAIN_STACK_BYTES_MAX (64UL << 20)
-
-extern void *main_stack_top __asm__("__libc_stack_end");
 
 THREAD_LOCAL struct thread *thread_current;
 struct thread *threads;
@@ -26,12 +26,19 @@ static void add_spare(struct thread *thread) {
     last_spare = thread;
 }
 
+// Each thread has a clock, which only its own process can read. Seccomp filters allow that more often than
+// tgkill.
+static bool is_gone(int tid) {
+    enum { OF_THREAD = 4, OF_SCHEDULER = 2 };
+    struct timespec time;
+    return SYSCALL(clock_gettime, (int)(~(unsigned)tid << 3) | OF_THREAD | OF_SCHEDULER, &time) == -EINVAL;
+}
+
 static struct thread *take_spare(void) {
     for (int tries = 0; first_spare && tries < SPARES_TRIED; tries++) {
         struct thread *thread = first_spare;
         first_spare = thread->next_spare;
-        long pid = SYSCALL(getpid);
-        if (!thread->tid || SYSCALL(tgkill, pid, thread->tid, 0) == -ESRCH) return thread;
+        if (!thread->tid || is_gone(thread->tid)) return thread;
         add_spare(thread);
     }
     return NULL;
@@ -39,7 +46,7 @@ static struct thread *take_spare(void) {
 
 // Takes the lock itself, since a stack cache is made with none held.
 static struct thread *take_record(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
     struct thread *thread = take_spare();
     if (thread) {
         struct thread *next = thread->next;
@@ -48,7 +55,7 @@ static struct thread *take_record(void) {
         thread->next = next;
         thread->stacks = stacks;
     }
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
     if (thread) return thread;
 
     thread = memory_map(sizeof *thread);
@@ -57,11 +64,11 @@ static struct thread *take_record(void) {
         memory_unmap(thread);
         return NULL;
     }
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
     if (!threads) size_classes_init();
     thread->next = threads;
     threads = thread;
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
     return thread;
 }
 
@@ -73,28 +80,31 @@ static void attach(struct thread *thread, struct thread_stack stack, struct rang
     struct thread_stack *record = table_insert(&thread_stacks, stack.control);
     if (record) *record = stack;
     stack_cache_adopt(thread->stacks, readable.start, readable.end);
+    critical_adopt(&thread->deferred);
+    signal_stack_adopt(&thread->signal_stack);
     thread_current = thread;
 }
 
 static struct range main_stack(void) {
     struct rlimit limit = {0};
     SYSCALL(getrlimit, RLIMIT_STACK, &limit);
-    uintptr_t top = ROUND_UP((uintptr_t)main_stack_top, PAGE_BYTES);
+    uintptr_t top = ROUND_UP(glibc_initial_stack(), PAGE_BYTES);
     return (struct range){top - MIN(limit.rlim_cur, MAIN_STACK_BYTES_MAX), top};
 }
 
 struct thread *thread_adopt(void) {
+    filters_inherit();
     bool is_main = !threads && SYSCALL(gettid) == SYSCALL(getpid);
     struct thread *thread = thread_current ? NULL : take_record();
     if (!thread) return thread_current;
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
     if (is_main) {
-        attach(thread, (struct thread_stack){.range = {0, (uintptr_t)main_stack_top}}, main_stack());
+        attach(thread, (struct thread_stack){.range = {0, glibc_initial_stack()}}, main_stack());
     } else {
         attach(thread, (struct thread_stack){.range = {0, thread_pointer()}}, (struct range){0});
         add_spare(thread);
     }
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
     return thread;
 }
 
@@ -108,10 +118,10 @@ struct thread *thread_prepare(void *(*routine)(void *), void *argument) {
 }
 
 void thread_discard(struct thread *thread) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
     thread->argument = NULL;
     add_spare(thread);
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
 }
 
 void thread_begin(struct thread *thread, uintptr_t entry_sp) {
@@ -119,54 +129,55 @@ void thread_begin(struct thread *thread, uintptr_t entry_sp) {
     if (!range_contains(stack.range, entry_sp)) {
         // The control block lies at the top of a stack that is at least as large as was asked for.
         uintptr_t top = thread_pointer();
-        stack.range = (struct range){MIN(top + CONTROL_BLOCK_BYTES_MAX - thread->stack_bytes, entry_sp), top};
+        stack.range =
+            (struct range){MIN(top + GLIBC_CONTROL_BLOCK_BYTES_MAX - thread->stack_bytes, entry_sp), top};
         stack.owned_by_libc = true;
     }
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
     attach(thread, stack, stack.range);
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
 }
 
 void thread_note_main_entry(uintptr_t entry_sp) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
     struct thread_stack *stack = table_find(&thread_stacks, thread_pointer());
     if (stack) stack->entry_sp = entry_sp;
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
 }
 
 void thread_end(void *result) {
     struct thread *thread = thread_current;
     if (!thread) return;
     heap_cache_flush(&thread->cache);
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
     struct thread_stack *stack = table_find(&thread_stacks, thread->control);
     if (stack) stack->ended = true;
     if (!thread->is_spare) add_spare(thread);
     if (stack && result) stack->result = result;
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
 }
 
 void thread_release_result(uintptr_t control, const void *result) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
     // After a join the stack may belong to another thread already, whose result is another.
     struct thread_stack *stack = table_find(&thread_stacks, control);
     if (stack && (!result || stack->result == result)) stack->result = NULL;
-    lock_release(&lock);
-}
-
-void thread_note_cancelled(uintptr_t control) {
-    lock_acquire(&lock);
-    for (struct thread *thread = threads; thread; thread = thread->next)
-        if (thread->control == control) thread->cancelled = true;
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
 }
 
 void threads_lock(void) {
-    lock_acquire(&lock);
+    lock_acquire(&lock, RANK_THREADS);
 }
 
 void threads_unlock(void) {
-    lock_release(&lock);
+    lock_release(&lock, RANK_THREADS);
+}
+
+// The child may go on using what lay on another thread's stack. So that stack is no longer a thread's, which
+// would be dead with it, but plain memory.
+static void forget_stack(const struct thread *thread) {
+    struct thread_stack *stack = table_find(&thread_stacks, thread->control);
+    if (stack && stack->tid == thread->tid && !stack->ended) table_remove(&thread_stacks, stack);
 }
 
 void threads_forget_others(void) {
@@ -174,6 +185,7 @@ void threads_forget_others(void) {
     for (struct thread *thread = threads; thread; thread = thread->next) {
         if (thread == thread_current) continue;
         heap_cache_abandon(&thread->cache);
+        forget_stack(thread);
         thread->tid = 0;
         thread->argument = NULL;
         add_spare(thread);

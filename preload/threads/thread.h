@@ -6,12 +6,14 @@
 
 #include "base/table.h"
 #include "heap/cache.h"
-#include "os/interrupted_call.h"
-#include "os/registers.h"
+#include "os/critical.h"
+#include "os/signal_stack.h"
+#include "threads/call_note.h"
 
+// Changed only by safepoint/park.h.
 enum thread_state {
     THREAD_RUNNING,
-    THREAD_PARKED,    // in a blocking call, with its registers in `parked_frame`
+    THREAD_PARKED,    // in the blocking call that `call` notes
     THREAD_HELD,      // parked, and a stop counts on that
     THREAD_SIGNALLED, // running, and the signal of a stop is on its way
 };
@@ -23,9 +25,7 @@ struct thread {
 
     // Shared with the thread that stops the world.
     _Atomic uint32_t state;
-    _Atomic bool cancelled; // it may be unwinding, and so running, while it seems parked
-    const struct call_frame *parked_frame;
-    struct interrupted_call parked_call;
+    struct call_note call;
 
     // Under the lock.
     struct thread *next, *next_spare;
@@ -42,7 +42,11 @@ struct thread {
     unsigned forbid_depth, ignore_depth, allocations;
     bool is_spare;
     uintptr_t recent_blocks[THREAD_RECENT_BLOCKS];
+
+    // A record's next thread takes these over as they are, so that their pages stay untouched.
     struct heap_cache cache;
+    struct deferred_signals deferred;
+    struct signal_stack signal_stack;
 };
 
 // Outlives the thread, since glibc keeps its stack mapped for the next one.
@@ -76,7 +80,6 @@ void thread_end(void *result);
 
 // `control` is a pthread_t. `result` is what joining gave, or NULL if it was detached.
 void thread_release_result(uintptr_t control, const void *result);
-void thread_note_cancelled(uintptr_t control);
 
 void threads_lock(void);
 void threads_unlock(void);

@@ -1,9 +1,9 @@
 #include "random_heap.h"
 
 #include "base/file.h"
-#include "base/touched_pages.h"
 #include "heap/pages.h"
 #include "heap/quarantine.h"
+#include "procfs/touched_pages.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,102 @@
+#include "arch_call.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { SYSCALL_LENGTH = 2, RESUME_FLAG = 1 << 16, MOVE_TO_EAX = 0xb8, MOVE_LENGTH = 5 };
+// No address, and no number that a program is likely to have in rcx.
+static const greg_t MARK_BASE = 0x6c65616b73777000;
+
+static bool code_is(uintptr_t address, const char code[static 2]) {
+    return memcmp((const void *)address, code, 2) == 0;
+}
+
+// The instruction leaves the address after it in rcx, and the flags in r11.
+enum call_position call_position_of(const ucontext_t *context) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    uintptr_t after = (uintptr_t)registers[REG_RCX];
+    uintptr_t pc = context_pc(context);
+    if ((after != pc && after != pc + SYSCALL_LENGTH) ||
+        (registers[REG_R11] ^ registers[REG_EFL]) & ~RESUME_FLAG ||
+        !code_is(after - SYSCALL_LENGTH, "\x0f\x05"))
+        return CALL_OUTSIDE;
+    return after == pc ? CALL_RETURNED : CALL_REWOUND;
+}
+
+long call_result(const ucontext_t *context) {
+    return context->uc_mcontext.gregs[REG_RAX];
+}
+
+// Compilers mostly put `mov $number, %eax` just before the instruction, or `xor %eax, %eax` for number 0.
+long call_number(const ucontext_t *context) {
+    if (call_position_of(context) == CALL_REWOUND) return context->uc_mcontext.gregs[REG_RAX];
+    uintptr_t instruction = context_pc(context) - SYSCALL_LENGTH;
+    if (instruction % PAGE_BYTES < MOVE_LENGTH) return CALL_UNKNOWN;
+    const unsigned char *move = (const unsigned char *)instruction - MOVE_LENGTH;
+    if (move[0] == MOVE_TO_EAX && !move[3] && !move[4]) return move[1] | move[2] << 8;
+    return code_is(instruction - 2, "\x31\xc0") ? 0 : CALL_UNKNOWN;
+}
+
+void call_arguments(const ucontext_t *context, long arguments[ARGUMENT_REGISTERS]) {
+    static const int order[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
+    for (int i = 0; i < ARGUMENT_REGISTERS; i++) arguments[i] = context->uc_mcontext.gregs[order[i]];
+}
+
+void call_finish(ucontext_t *context, long result) {
+    context->uc_mcontext.gregs[REG_RAX] = result;
+    context->uc_mcontext.gregs[REG_RCX] = 0;
+}
+
+void call_disown(ucontext_t *context) {
+    if (call_position_of(context) == CALL_RETURNED) call_finish(context, call_result(context));
+}
+
+void call_rewind(ucontext_t *context, long number, enum call_mark mark) {
+    greg_t *registers = context->uc_mcontext.gregs;
+    registers[REG_RIP] = registers[REG_RCX] - SYSCALL_LENGTH;
+    registers[REG_RAX] = number;
+    registers[REG_RCX] = MARK_BASE + mark;
+}
+
+enum call_mark call_mark_of(const ucontext_t *context) {
+    uint64_t mark = (uint64_t)context->uc_mcontext.gregs[REG_RCX] - (uint64_t)MARK_BASE;
+    return mark <= CALL_ENDED_BY_ANY_HANDLER && code_is(context_pc(context), "\x0f\x05")
+               ? (enum call_mark)mark
+               : CALL_UNMARKED;
+}
+
+void call_interrupt(ucontext_t *context) {
+    context->uc_mcontext.gregs[REG_RIP] += SYSCALL_LENGTH;
+    call_finish(context, -EINTR);
+}
+
+_Static_assert(offsetof(struct resumed_call, mask) == 56 && offsetof(struct resumed_call, result) == 64,
+               "the assembly below has these offsets");
+
+// rt_sigprocmask(SIG_SETMASK, rsi, NULL, 8)
+#define SET_MASK "  mov $14, %eax; mov $2, %edi; xor %edx, %edx; mov $8, %r10d; syscall\n"
+
+// The call is in rbx all the while that signals are let in.
+extern HIDDEN const char resume_unmasked[], resume_returned[], resume_masked[];
+__asm__(".pushsection .rodata\n.balign 8\nevery_signal: .quad -1\n.popsection\n" //
+        ASM_FUNCTION(call_resume)                                                //
+        "  push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16\n"
+        "  mov %rdi, %rbx; lea 56(%rbx), %rsi\n" SET_MASK //
+            ASM_LABEL(resume_unmasked)                    //
+        "  mov (%rbx), %rax; mov 8(%rbx), %rdi; mov 16(%rbx), %rsi; mov 24(%rbx), %rdx\n"
+        "  mov 32(%rbx), %r10; mov 40(%rbx), %r8; mov 48(%rbx), %r9; syscall\n" //
+        ASM_LABEL(resume_returned)                                              //
+        "  mov %rax, 64(%rbx); lea every_signal(%rip), %rsi\n" SET_MASK         //
+            ASM_LABEL(resume_masked)                                            //
+        "  pop %rbx; .cfi_adjust_cfa_offset -8\n"
+        "  ret\n" //
+        ASM_END(call_resume));
+
+struct resumed_call *call_resumed_in(const ucontext_t *context) {
+    uintptr_t pc = context_pc(context);
+    if (!range_contains((struct range){(uintptr_t)resume_unmasked, (uintptr_t)resume_masked}, pc))
+        return NULL;
+    struct resumed_call *call = (struct resumed_call *)context->uc_mcontext.gregs[REG_RBX];
+    if (pc == (uintptr_t)resume_returned) call->result = call_result(context);
+    return call;
+}

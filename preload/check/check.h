@@ -1,0 +1,24 @@
+// Leak checks: the last one of a process, and those that the program asks for. They mark in place.
+#pragma once
+
+#include "dump/dump.h"
+#include "safepoint/pause.h"
+
+// What every file of this process says.
+struct dump check_dump_for(enum leaks_outcome outcome, int detail);
+// Scans from a stopped world into the dump, or says there why it cannot. `error` is that of the stop.
+void check_scan(struct dump *dump, const struct world *world, long error);
+
+// Checks and delivers, unless that was done before. True if the verdict is known to be a failure.
+bool check_last(struct caller caller, enum leaks_outcome outcome, int detail);
+
+// The same, with the pause lock held.
+bool check_last_paused(struct caller caller, enum leaks_outcome outcome, int detail);
+
+// For a process that will have no last check.
+void check_decline(enum leaks_outcome outcome);
+
+#define CHECK_FAILED SIZE_MAX
+// Prints what is lost now, and returns the bytes of it that are new, or CHECK_FAILED.
+size_t check_now(const struct call_frame *frame, bool scope_only, bool *any);
+bool check_save(const struct call_frame *frame, const char *path);

@@ -1,0 +1,103 @@
+#include "libc/symbols.h"
+
+#include "arch_glibc.h"
+#include "os/syscall.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum { VERSION_IS_HIDDEN = 0x8000 };
+
+static uintptr_t dynamic_value(const struct link_map *map, ElfW(Sxword) tag) {
+    for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag) return entry->d_un.d_val;
+    return 0;
+}
+
+// The loader adds the bias to some of these entries, and only if it can write to them.
+static void *dynamic_table(const struct link_map *map, ElfW(Sxword) tag) {
+    uintptr_t value = dynamic_value(map, tag);
+    return (void *)(value && value < map->l_addr ? value + map->l_addr : value);
+}
+
+static bool has_version(const struct link_map *map, uint32_t index, const char *names, const char *version) {
+    const ElfW(Half) *versions = dynamic_table(map, DT_VERSYM);
+    if (!versions || !version) return !versions || !(versions[index] & VERSION_IS_HIDDEN);
+    for (const char *at = dynamic_table(map, DT_VERDEF); at;) {
+        const ElfW(Verdef) *definition = (const ElfW(Verdef) *)at;
+        if (definition->vd_ndx == versions[index] % VERSION_IS_HIDDEN)
+            return strcmp(names + ((const ElfW(Verdaux) *)(at + definition->vd_aux))->vda_name, version) == 0;
+        at = definition->vd_next ? at + definition->vd_next : NULL;
+    }
+    return false;
+}
+
+// The GNU hash table is four sizes, a Bloom filter, buckets and chains.
+ElfW(Sym) * symbols_find_export(const struct link_map *map, const char *name, const char *version) {
+    const uint32_t *hashes = dynamic_table(map, DT_GNU_HASH);
+    ElfW(Sym) *symbols = dynamic_table(map, DT_SYMTAB);
+    const char *names = dynamic_table(map, DT_STRTAB);
+    if (!hashes || !symbols || !names) return NULL;
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++) hash = hash * 33 + (unsigned char)*letter;
+    uint32_t bucket_count = hashes[0];
+    const uint32_t *buckets = hashes + 4 + 2UL * hashes[2];
+    const uint32_t *chains = buckets + bucket_count - hashes[1];
+    for (uint32_t index = buckets[hash % bucket_count]; index; index = chains[index] & 1 ? 0 : index + 1) {
+        ElfW(Sym) *symbol = &symbols[index];
+        if ((chains[index] | 1) == (hash | 1) && symbol->st_shndx != SHN_UNDEF &&
+            strcmp(names + symbol->st_name, name) == 0 && has_version(map, index, names, version))
+            return symbol;
+    }
+    return NULL;
+}
+
+void *symbols_find_function(const struct link_map *map, const char *name, const char *version) {
+    const ElfW(Sym) *symbol = symbols_find_export(map, name, version);
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? (void *)(map->l_addr + symbol->st_value)
+                                                                : NULL;
+}
+
+void symbols_redirect_exports(const struct image *image, const struct image *to, const char *const names[],
+                              size_t count) {
+    uintptr_t table = (uintptr_t)dynamic_table(image->map, DT_SYMTAB);
+    struct range pages = image_segment_at(image, table);
+    pages.start = ROUND_DOWN(pages.start, PAGE_BYTES);
+    int protection = image_protection_at(image, table);
+    if (SYSCALL(mprotect, pages.start, range_length(pages), protection | PROT_WRITE) != 0) return;
+    for (size_t i = 0; i < count; i++) {
+        ElfW(Sym) *original = symbols_find_export(image->map, names[i], NULL);
+        void *replacement = symbols_find_function(to->map, names[i], NULL);
+        if (original && replacement) original->st_value = (uintptr_t)replacement - image->map->l_addr;
+    }
+    SYSCALL(mprotect, pages.start, range_length(pages), protection);
+}
+
+static void write_slot(const struct image *image, uintptr_t slot, void (*function)(void)) {
+    struct range sealed = image_segment(image, PT_GNU_RELRO);
+    uintptr_t page = ROUND_DOWN(slot, PAGE_BYTES);
+    bool read_only = slot >= sealed.start && page + PAGE_BYTES <= sealed.end;
+    if (read_only && SYSCALL(mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0) return;
+    *(void (**)(void))slot = function;
+    if (read_only) SYSCALL(mprotect, page, PAGE_BYTES, PROT_READ);
+}
+
+void symbols_redirect_imports(const struct image *image, const struct import *imports, size_t count) {
+    static const struct {
+        ElfW(Sxword) table, size;
+    } tags[] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const struct link_map *map = image->map;
+    const ElfW(Sym) *symbols = dynamic_table(map, DT_SYMTAB);
+    const char *names = dynamic_table(map, DT_STRTAB);
+    for (size_t tag = 0; tag < COUNT_OF(tags); tag++) {
+        const ElfW(Rela) *relocation = dynamic_table(map, tags[tag].table);
+        size_t left = relocation ? dynamic_value(map, tags[tag].size) / sizeof *relocation : 0;
+        for (; left--; relocation++) {
+            if (!relocation_is_import(ELF64_R_TYPE(relocation->r_info))) continue;
+            const char *name = names + symbols[ELF64_R_SYM(relocation->r_info)].st_name;
+            for (size_t i = 0; i < count; i++)
+                if (strcmp(name, imports[i].name) == 0)
+                    write_slot(image, map->l_addr + relocation->r_offset, imports[i].replacement);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+// Reads and changes the symbols of loaded modules, without the loader and its lock.
+#pragma once
+
+#include "libc/image.h"
+
+// What the module itself exports under the name: that version, or its default one if `version` is NULL.
+// NULL if there is none.
+ElfW(Sym) * symbols_find_export(const struct link_map *map, const char *name, const char *version);
+// The same, as the address of a function.
+void *symbols_find_function(const struct link_map *map, const char *name, const char *version);
+
+// Makes the module's exports of those names lead to another module's, for all look-ups from now on.
+void symbols_redirect_exports(const struct image *image, const struct image *to, const char *const names[],
+                              size_t count);
+
+// Points the module's imports of some functions at others.
+struct import {
+    const char *name;
+    void (*replacement)(void);
+};
+void symbols_redirect_imports(const struct image *image, const struct import *imports, size_t count);

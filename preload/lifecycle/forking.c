@@ -1,0 +1,106 @@
+#include "lifecycle/forking.h"
+
+#include "check/request.h"
+#include "cycle/collector.h"
+#include "heap/heap.h"
+#include "heap/notes.h"
+#include "heap/site_counts.h"
+#include "libc/glibc.h"
+#include "libc/next.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/environment.h"
+#include "os/clock.h"
+#include "os/lock.h"
+#include "os/syscall.h"
+#include "process/process.h"
+#include "report/channel.h"
+#include "threads/sharers.h"
+
+#include <sys/single_threaded.h>
+
+#define KILL_PATIENCE (2 * SECOND)
+
+DECLARE_NEXT(__register_atfork);
+
+static THREAD_LOCAL bool locked;
+THREAD_LOCAL const struct call_frame *forking_to_exit;
+
+// In the order of their ranks.
+static const struct {
+    void (*lock)(void), (*unlock)(void);
+} locks[] = {{pause_lock, pause_unlock},   {environment_lock, environment_unlock},
+             {notes_lock, notes_unlock},   {threads_lock, threads_unlock},
+             {heap_lock, heap_unlock},     {site_counts_lock, site_counts_unlock},
+             {stacks_lock, stacks_unlock}, {memory_lock, memory_unlock}};
+
+// Signals are held until the child is a process of its own, so that those which were deferred are the
+// parent's.
+void forking_prepare(void) {
+    locked = !__libc_single_threaded && !lock_any_held();
+    // Until it has the first lock, the thread may be waiting for a stop that waits for it.
+    for (size_t i = 0; locked && i < COUNT_OF(locks); i++) locks[i].lock();
+    critical_enter(CRITICAL_SIGNAL);
+    critical_hold_signals(0);
+}
+
+static void unlock_all(void) {
+    for (size_t i = COUNT_OF(locks); locked && i-- > 0;) locks[i].unlock();
+}
+
+void forking_resume_parent(void) {
+    unlock_all();
+    critical_leave(CRITICAL_SIGNAL);
+}
+
+void forking_resume_child(void) {
+    unlock_all();
+    critical_forget_deferred();
+    process.pid = (int)SYSCALL(getpid);
+    if (process.phase == PROCESS_CHECKED) process.phase = PROCESS_RUNNING;
+    pause_times = (struct pause_times){0};
+    threads_forget_others();
+    sharers_forget();
+    heap_begin_fork_level();
+    site_counts_clear();
+    request_forget();
+    collector_forget();
+    channel_send(CHANNEL_STARTED, 0, 1, process.command, process.command_size);
+    critical_leave(CRITICAL_SIGNAL);
+}
+
+// fork takes stdio's lock after the handlers, and a thread that stdio's lock waits for may be in malloc.
+static void before_fork(void) {
+    if (!__libc_single_threaded) _IO_list_lock();
+    forking_prepare();
+}
+
+static void in_parent(void) {
+    if (!__libc_single_threaded) _IO_list_unlock();
+    forking_resume_parent();
+    if (forking_to_exit) ending_now(forking_to_exit, 0);
+}
+
+static void in_child(void) {
+    if (!__libc_single_threaded) _IO_list_resetlock();
+    forking_resume_child();
+}
+
+void forking_start(void) {
+    NEXT(__register_atfork)(before_fork, in_parent, in_child, NULL);
+}
+
+static bool is_running_copy(int pid) {
+    struct task_fork task = task_read_fork(pid);
+    return task.is_alive && !task.is_stopped && task.parent == process.pid;
+}
+
+// The child kills itself when it is done. It ignores a request that comes before it is set up.
+void forking_check_before_kill(int pid) {
+    if (pid <= 0 || !channel_is_open() || !process_may_pause()) return;
+    uint64_t began = clock_now();
+    for (uint64_t wait = MILLISECOND / 4; is_running_copy(pid) && clock_now() - began < KILL_PATIENCE;
+         wait += wait / 2) {
+        if (request_signal_send(pid, pid, CHECK_BEFORE_KILL, (struct check_hint){0}) != 0) return;
+        clock_sleep(wait);
+    }
+}

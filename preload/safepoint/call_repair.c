@@ -1,0 +1,124 @@
+#include "safepoint/call_repair.h"
+
+#include "os/clock.h"
+#include "os/signals.h"
+#include "os/syscall.h"
+#include "safepoint/transfer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+// The result has overwritten the number, so that has to come from elsewhere. A thread may enter its call
+// between the sender's look at /proc and the signal; most often it is in a loop, and we have met it before.
+static long find_number(const struct interrupted_call *call, struct check_hint hint, struct call_note *note) {
+    uint64_t place = check_hint_place(context_pc(call->context), context_sp(call->context), call->arguments);
+    long number = hint.place == place ? hint.number : call_number(call->context);
+    if (!note) return number;
+    if (number == CALL_UNKNOWN && call_note_covers(note, context_sp(call->context))) number = note->number;
+    if (number == CALL_UNKNOWN && note->last_place == place) number = note->last_number;
+    note->last_place = place;
+    return note->last_number = number;
+}
+
+void call_repair_identify(struct interrupted_call *call, ucontext_t *context, struct check_hint hint,
+                          struct call_note *note) {
+    *call = (struct interrupted_call){context, call_position_of(context), CALL_UNKNOWN,
+                                      .mask = *signal_set_word(&context->uc_sigmask)};
+    if (call->position == CALL_RETURNED && call_result(context) <= 0 && call_result(context) != -EINTR)
+        call->position = CALL_OUTSIDE;
+    if (call->position == CALL_OUTSIDE) return;
+    call_arguments(context, call->arguments);
+    if (call->position == CALL_REWOUND) {
+        call->number = call_number(context);
+        return;
+    }
+    call->number = find_number(call, hint, note);
+    call->began = clock_now();
+    if (note && call_note_covers(note, context_sp(context)) && note->number == call->number)
+        call->began = MIN(call->began, note->began + clock_tick());
+    const uint64_t *mask =
+        call_result(context) == -EINTR ? system_call_mask(call->number, call->arguments) : NULL;
+    if (mask) call->mask = *mask;
+}
+
+// A thread that was just about to make a call looks like one whose call was rewound, if it made the same
+// call last. It must not get EINTR from a call that never waits.
+static bool can_be_interrupted(const struct interrupted_call *call) {
+    struct system_call kind = system_call_describe(call->number, call->arguments);
+    struct stat status = {0};
+    bool on_descriptor = kind.timeout == TIMEOUT_TO_RECEIVE || kind.timeout == TIMEOUT_TO_SEND;
+    return kind.waits &&
+           !(on_descriptor && SYSCALL(fstat, call->arguments[0], &status) == 0 && S_ISREG(status.st_mode));
+}
+
+static void make_again(const struct interrupted_call *call, enum call_mark mark) {
+    call_rewind(call->context, call->number, mark);
+    if (resumption_is_preempted(call->mask, mark == CALL_ENDED_BY_ANY_HANDLER)) call_interrupt(call->context);
+}
+
+static uint64_t socket_timeout(const struct interrupted_call *call, enum call_timeout timeout) {
+    struct timeval span = {0};
+    socklen_t size = sizeof span;
+    SYSCALL(getsockopt, call->arguments[0], SOL_SOCKET,
+            timeout == TIMEOUT_TO_SEND ? SO_SNDTIMEO : SO_RCVTIMEO, &span, &size);
+    return (uint64_t)MIN(span.tv_sec, INT32_MAX) * SECOND + (uint64_t)span.tv_usec * 1000;
+}
+
+static void set_deadline(struct resumption *resumption, const struct interrupted_call *call) {
+    struct system_call kind = resumption->kind;
+    long given = kind.timeout_argument ? call->arguments[kind.timeout_argument - 1] : 0;
+    if (kind.timeout == TIMEOUT_TO_RECEIVE || kind.timeout == TIMEOUT_TO_SEND) {
+        resumption->socket_timeout_ns = socket_timeout(call, kind.timeout);
+        // What has gone through so far may have begun the time-out again.
+        uint64_t from = call_result(call->context) > 0 ? clock_now() : call->began;
+        if (resumption->socket_timeout_ns) resumption->deadline = from + resumption->socket_timeout_ns;
+    } else if (kind.timeout == TIMEOUT_MILLISECONDS) {
+        resumption->deadline = call->began + (uint64_t)(int)given * MILLISECOND;
+    } else if (kind.timeout == TIMEOUT_TIMESPEC && ((const struct timespec *)given)->tv_sec < INT32_MAX) {
+        resumption->deadline = call->began + clock_to_ns(*(const struct timespec *)given);
+    }
+}
+
+static void finish_returned(const struct interrupted_call *call, request_server *serve, void *argument) {
+    long result = call_result(call->context);
+    struct resumption resumption = {.call = {.number = call->number, .mask = call->mask},
+                                    .kind = system_call_describe(call->number, call->arguments),
+                                    .serve = serve,
+                                    .argument = argument};
+    memcpy(resumption.call.arguments, call->arguments, sizeof call->arguments);
+    if (result == -EINTR || resumption.kind.data != DATA_NONE) set_deadline(&resumption, call);
+    if (result > 0) {
+        call_finish(call->context, transfer_finish(&resumption, result));
+    } else if (call->number == CALL_UNKNOWN || resumption.kind.timeout == TIMEOUT_REMEMBERED) {
+        // If the kernel remembers nothing of an unknown call, this gives EINTR again.
+        resumption.call.number = SYS_restart_syscall;
+        call_finish(call->context, resumption_make(&resumption));
+    } else if (system_call_mask(call->number, call->arguments)) {
+        // No signal may come before the call has set its own mask.
+        resumption.call.mask = ~0UL;
+        call_finish(call->context, resumption_make(&resumption));
+    } else if (resumption.deadline) {
+        call_finish(call->context, resumption_make(&resumption));
+    } else if (call->number != SYS_close) { // which has closed the descriptor all the same
+        make_again(call, CALL_ENDED_BY_ANY_HANDLER);
+    }
+}
+
+void call_repair_finish(const struct interrupted_call *call, request_server *serve, void *argument) {
+    if (call->position == CALL_RETURNED) finish_returned(call, serve, argument);
+    if (call->position == CALL_REWOUND && can_be_interrupted(call))
+        make_again(call, CALL_ENDED_UNLESS_RESTARTING);
+}
+
+void call_repair_yield(const struct interrupted_call *call) {
+    if (call->position == CALL_REWOUND && can_be_interrupted(call))
+        call_rewind(call->context, call->number, CALL_ENDED_UNLESS_RESTARTING);
+}
+
+void call_repair_before_handler(ucontext_t *context, bool restarts) {
+    enum call_mark mark = call_mark_of(context);
+    if (mark == CALL_ENDED_BY_ANY_HANDLER || (mark == CALL_ENDED_UNLESS_RESTARTING && !restarts))
+        call_interrupt(context);
+}

@@ -1,0 +1,176 @@
+#include "threads/helper.h"
+
+#include "libc/glibc.h"
+#include "os/clock.h"
+#include "os/critical.h"
+#include "os/memory.h"
+#include "os/seccomp.h"
+#include "os/syscall.h"
+#include "procfs/self.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+enum { STACK_BYTES = 256 << 10, SPARE_DESCRIPTORS = 4 };
+
+#define THREAD_FLAGS (CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_CHILD_CLEARTID)
+
+// A task that is to keep no descriptor shares the table at first: a copy would hold the program's files
+// open, and so delay the end of a pipe.
+static const long clone_flags[] = {
+    [HELPER_THREAD] = THREAD_FLAGS | CLONE_FILES,
+    [HELPER_THREAD_OWN_FILES] = THREAD_FLAGS,
+    [HELPER_PROCESS] = CLONE_VM,
+    [HELPER_PROCESS_NO_FILES] = CLONE_VM | CLONE_FILES,
+    [HELPER_SNAPSHOT] = CLONE_FILES,
+};
+
+// A task cannot end without the exit call.
+static long clone_task(long flags, void *top, void *child_tid, void *tls, void (*run)(void *),
+                       void *argument) {
+    const long arguments[ARGUMENT_REGISTERS] = {flags, (long)top, 0, (long)child_tid, (long)tls};
+    if (seccomp_would_kill(SYS_clone, arguments) || seccomp_would_kill(SYS_exit, arguments)) return -EPERM;
+    return arch_clone(flags, top, child_tid, tls, run, argument);
+}
+
+static bool is_thread(const struct helper *helper) {
+    return clone_flags[helper->kind] & CLONE_THREAD;
+}
+
+static long descriptor_limit(void) {
+    struct rlimit limit = {0};
+    SYSCALL(getrlimit, RLIMIT_NOFILE, &limit);
+    return (long)limit.rlim_cur;
+}
+
+static bool drop_descriptors(void) {
+    if (SYSCALL(close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0) return true;
+    if (SYSCALL(unshare, CLONE_FILES) != 0) return false;
+    for (long fd = descriptor_limit(); fd-- > 0;) SYSCALL(close, fd);
+    return true;
+}
+
+static void enter(void *argument) {
+    struct helper *helper = argument;
+    if (helper->kind >= HELPER_PROCESS_NO_FILES && !drop_descriptors()) return;
+    helper->run(helper->argument);
+}
+
+// Otherwise a process that is still at work would be taken for one that has ended.
+static bool can_be_reaped(void) {
+    return SYSCALL(wait4, INT32_MAX, NULL, __WALL | WNOHANG) == -ECHILD;
+}
+
+bool helper_start(struct helper *helper, enum helper_kind kind, void (*run)(void *), void *argument) {
+    // The exit of a namespace's first process would close it.
+    if (kind >= HELPER_PROCESS && (!self_children_share_namespace() || !can_be_reaped())) return false;
+    size_t tls_bytes = glibc_static_tls_bytes();
+    char *stack = memory_map(STACK_BYTES + tls_bytes + PAGE_BYTES);
+    if (!stack) return false;
+    struct thread_control *control = (struct thread_control *)(stack + STACK_BYTES + tls_bytes);
+    thread_control_copy_to(control);
+
+    *helper = (struct helper){.kind = kind, .alive = 1, .stack = stack, .run = run, .argument = argument};
+    long id = clone_task(clone_flags[kind] | CLONE_SETTLS | CLONE_UNTRACED, stack + STACK_BYTES,
+                         &helper->alive, control, enter, helper);
+    if (id < 0) helper_forget(helper);
+    if (id > 0) helper->id = (int)id;
+    return id > 0;
+}
+
+void helper_forget(struct helper *helper) {
+    memory_unmap(helper->stack);
+    *helper = (struct helper){0};
+}
+
+bool helper_poll(struct helper *helper, int *status) {
+    if (helper->id && SYSCALL(wait4, helper->id, status, __WALL | WNOHANG) == 0) return false;
+    helper_forget(helper);
+    return true;
+}
+
+void helper_await(const struct helper *helper) {
+    siginfo_t info;
+    if (helper->id && SYSCALL(waitid, P_PID, helper->id, &info, WEXITED | WNOWAIT | __WALL) != 0)
+        clock_sleep(MILLISECOND);
+}
+
+void helper_join(struct helper *helper) {
+    if (!helper->id) return;
+    if (is_thread(helper)) {
+        while (helper->alive) SYSCALL(futex, &helper->alive, FUTEX_WAIT, 1);
+    } else {
+        while (SYSCALL(wait4, helper->id, NULL, __WALL) == -EINTR) continue;
+    }
+    helper_forget(helper);
+}
+
+void helper_kill(struct helper *helper) {
+    // The poll also proves that the id still names our child.
+    if (helper_poll(helper, NULL)) return;
+    SYSCALL(kill, helper->id, SIGKILL);
+    helper_join(helper);
+}
+
+// Pipes are kept, since a scan reads them.
+static void run_after_closing_some(void *argument) {
+    const struct helper *job = argument;
+    int closed = 0;
+    for (long fd = descriptor_limit(); fd-- > 0 && closed < SPARE_DESCRIPTORS;) {
+        struct stat status = {0};
+        if (SYSCALL(fstat, fd, &status) == 0 && S_ISFIFO(status.st_mode)) continue;
+        SYSCALL(close, fd);
+        closed++;
+    }
+    for (int fd = 0; closed < SPARE_DESCRIPTORS; fd++, closed++) SYSCALL(close, fd);
+    job->run(job->argument);
+}
+
+void helper_run_with_descriptors(void (*run)(void *), void *argument) {
+    long limit = descriptor_limit();
+    bool room = true;
+    for (long fd = limit - SPARE_DESCRIPTORS; fd < limit; fd++) room &= SYSCALL(fcntl, fd, F_GETFD) < 0;
+    struct helper job = {.run = run, .argument = argument};
+    struct helper helper;
+    if (!room && helper_start(&helper, HELPER_THREAD_OWN_FILES, run_after_closing_some, &job))
+        helper_join(&helper);
+    else
+        run(argument);
+}
+
+struct spawn {
+    const char *path;
+    char *const *arguments, *const *environment;
+    long error;
+};
+
+static void execute(void *argument) {
+    struct spawn *spawn = argument;
+    for (int signal = 1; signal < NSIG; signal++) signal_install(signal, SIGNAL_DEFAULT, 0, 0);
+    signal_mask_set(0);
+    spawn->error = SYSCALL(execve, spawn->path, spawn->arguments, spawn->environment);
+}
+
+long helper_spawn(const char *path, char *const arguments[], char *const environment[]) {
+    struct spawn spawn = {path, arguments, environment, 0};
+    _Alignas(16) uintptr_t stack[2048];
+    signal_install(SIGCHLD, SIGNAL_DEFAULT, 0, 0); // if it were ignored, the status would be lost
+    long pid =
+        clone_task(CLONE_VM | CLONE_VFORK | SIGCHLD, stack + COUNT_OF(stack), NULL, NULL, execute, &spawn);
+    if (pid > 0 && spawn.error) SYSCALL(wait4, pid);
+    return spawn.error ? spawn.error : pid;
+}
+
+unsigned helper_core_count(void) {
+    uint64_t cores[16] = {0};
+    unsigned count = 0;
+    SYSCALL(sched_getaffinity, 0, sizeof cores, cores);
+    for (size_t i = 0; i < COUNT_OF(cores); i++) count += (unsigned)__builtin_popcountl(cores[i]);
+    return MAX(count, 1);
+}
