@@ -88,6 +88,7 @@ const struct option_entry option_list[] = {
     {"verdict-fd", "N", NULL, REPORT, OPTION_NUMBER, FIELD(verdict_fd), .most = INT_MAX},
     {"verify-stacks", NULL, NULL, RUN, OPTION_FLAG, LIBRARY_ONLY},
     {"cycle-every-ms", "N", NULL, RUN, OPTION_NUMBER, LIBRARY_ONLY, .most = INT_MAX},
+    {"collect-at-exit", NULL, NULL, RUN, OPTION_FLAG, LIBRARY_ONLY},
     {"poison", NULL, NULL, RUN, OPTION_FLAG, LIBRARY_ONLY},
     {"ignore-free", NULL, NULL, RUN, OPTION_FLAG, LIBRARY_ONLY},
     {0},

@@ -133,7 +133,9 @@ bool check_last_paused(struct caller caller, enum leaks_outcome outcome, int det
     include_everything(&check);
     bool is_kept = channel_is_open() || options.output || wants_report_file();
     check.dump.with_reachable = is_kept && !options.only_lost;
+    if (options.collect_at_exit) collector_collect_paused(caller, false);
     collector_cancel();
+    collector_spend_reserve();
     request_cancel();
     run(&check, caller);
     return failed = check.verdict.failed;

@@ -36,18 +36,29 @@ static struct {
     struct spill spill;
     size_t heap_bytes; // when it began
     size_t returned_bytes;
-    bool in_place;
+    bool on_demand, in_place;
 } cycle;
 static size_t step, next_at, headroom;
 static uint64_t not_before;
 static unsigned snapshot_failures;
 static bool found_anything;
-// Address space that is given up for a last cycle when none is left.
+// Address space that is given up for a cycle, or for the last check, when none is left.
 static void *reserve;
 
 static void read_headroom(void *unused) {
     (void)unused;
     headroom = pacing_headroom();
+}
+
+// What a sweep has freed still takes address space, until the heap gives it up.
+static void keep_reserve(void) {
+    size_t bytes = RESERVE_BYTES + page_map.bytes / 32;
+    void *resized = memory_resize(reserve, bytes);
+    if (!resized) {
+        pages_become_frugal();
+        resized = memory_resize(reserve, bytes);
+    }
+    if (resized) reserve = resized;
 }
 
 static void become_idle(struct pacing_input input) {
@@ -59,8 +70,7 @@ static void become_idle(struct pacing_input input) {
     step = pacing_step(&input);
     next_at = input.retained_bytes + step;
     not_before = clock_now() + options.cycle_every_ms * MILLISECOND;
-    void *resized = memory_resize(reserve, RESERVE_BYTES + page_map.bytes / 32);
-    if (resized) reserve = resized;
+    keep_reserve();
     slow_at = next_at + step / 2;
     wait_at = next_at + step;
     collector_wake_at = options.cycle_every_ms ? 0 : next_at;
@@ -78,7 +88,7 @@ static void finish_cycle(void) {
 // A gap may pass by itself, as when a signal is on its way, so only one that lasts is worth a line.
 static void explain_gaps(uint32_t gaps) {
     static uint32_t last, explained;
-    uint32_t lasting = gaps & last;
+    uint32_t lasting = cycle.on_demand ? gaps : gaps & last;
     const char *why = "some memory that may hold pointers cannot be read";
     if (lasting & LEAKS_GAP_SIGNALS) why = "a queued signal may hold a pointer";
     if (lasting & LEAKS_GAP_THREAD) why = "a thread does not stop";
@@ -114,12 +124,12 @@ static void mark(const struct world *world, long error, void *unused) {
     roots_free(&roots);
 }
 
-static void begin_cycle(const struct call_frame *frame, bool in_place) {
+static void begin_cycle(struct caller caller, bool on_demand) {
     quarantine_end();
     cycle.phase = MARKING;
-    cycle.in_place = in_place;
+    cycle.in_place = cycle.on_demand = on_demand;
     cycle.sweep.spill = options.reclaim == LEAKS_RECLAIM_SPILL ? &cycle.spill : NULL;
-    pause_world((struct caller){.frame = frame}, STOP_LEAVING_CALLS, mark, NULL);
+    pause_world(caller, STOP_LEAVING_CALLS, mark, NULL);
     // One large block may have passed both.
     slow_at = MAX(slow_at, cycle.heap_bytes + step / 4);
     wait_at = MAX(wait_at, cycle.heap_bytes + step / 2);
@@ -177,18 +187,18 @@ static void commit(const struct world *world, long error, void *unused) {
     count_returned(before - MIN(before, heap_bytes_in_use));
 }
 
-static void commit_some(const struct call_frame *frame) {
+static void commit_some(struct caller caller) {
     cycle.phase = COMMITTING;
     if (!spill_next_slice(&cycle.spill)) {
         finish_cycle();
         return;
     }
-    pause_world((struct caller){.frame = frame}, STOP_LEAVING_CALLS, commit, NULL);
+    pause_world(caller, STOP_LEAVING_CALLS, commit, NULL);
     spill_evict(&cycle.spill);
 }
 
 struct step {
-    const struct call_frame *frame;
+    struct caller caller;
     bool taken;
 };
 
@@ -201,26 +211,26 @@ static void advance_on_side_stack(void *argument) {
     else if (cycle.phase == SWEEPING)
         sweep_some();
     else
-        commit_some(next->frame);
+        commit_some(next->caller);
 }
 
 // False if it is a helper's turn.
-static bool advance(const struct call_frame *frame) {
-    struct step next = {.frame = frame};
+static bool advance(struct caller caller) {
+    struct step next = {.caller = caller};
     pause_on_side_stack(advance_on_side_stack, &next);
     return next.taken;
 }
 
-static bool take_step(const struct call_frame *frame) {
+static bool take_step(struct caller caller) {
     if (cycle.phase == IDLE) {
         if (heap_bytes_in_use >= next_at || (options.cycle_every_ms && clock_now() >= not_before))
-            begin_cycle(frame, false);
+            begin_cycle(caller, false);
         return true;
     }
     // Steps take at most half of the time, so that no single request meets them all.
     uint64_t began = clock_now();
     if (began < not_before && heap_bytes_in_use < slow_at) return false;
-    bool advanced = advance(frame);
+    bool advanced = advance(caller);
     uint64_t now = clock_now();
     if (cycle.phase != IDLE) not_before = now + (advanced ? now - began : POLL_INTERVAL);
     return advanced;
@@ -235,38 +245,44 @@ static void slow_down(void) {
     clock_sleep(POLL_INTERVAL * (in_use < to ? MIN((to - from) / (to - in_use), SLOWDOWN_MAX) : 1));
 }
 
-void collector_heartbeat(const struct call_frame *frame) {
+void collector_heartbeat(struct caller caller) {
     do {
         if (holds || lock_any_held()) return;
         bool advanced = false;
         if (pause_try_lock()) {
-            advanced = holds || take_step(frame);
+            advanced = holds || take_step(caller);
             pause_unlock();
         }
         if (!advanced) slow_down();
     } while (heap_bytes_in_use >= wait_at);
 }
 
-static void run_to_end(const struct call_frame *frame) {
+static void run_to_end(struct caller caller) {
     while (cycle.phase != IDLE)
-        if (!advance(frame)) helper_await(&cycle.helper);
+        if (!advance(caller)) helper_await(&cycle.helper);
 }
 
-bool collector_collect(const struct call_frame *frame, bool out_of_memory) {
-    if (!options.reclaim || lock_any_held()) return false;
-    pause_lock();
-    bool allowed = !holds;
-    if (allowed) run_to_end(frame);
-    for (int count = 0; allowed && count < CYCLES_TO_COLLECT && (!count || found_anything); count++) {
-        if (out_of_memory) {
-            memory_unmap(reserve);
-            reserve = NULL;
-        }
-        begin_cycle(frame, true);
-        run_to_end(frame);
+void collector_spend_reserve(void) {
+    memory_unmap(reserve);
+    reserve = NULL;
+}
+
+bool collector_collect_paused(struct caller caller, bool out_of_memory) {
+    if (!options.reclaim || holds) return false;
+    run_to_end(caller);
+    for (int count = 0; count < CYCLES_TO_COLLECT && (!count || found_anything); count++) {
+        if (out_of_memory) collector_spend_reserve();
+        begin_cycle(caller, true);
+        run_to_end(caller);
     }
+    return true;
+}
+
+bool collector_collect(struct caller caller, bool out_of_memory) {
+    pause_lock();
+    bool collected = collector_collect_paused(caller, out_of_memory);
     pause_unlock();
-    return allowed;
+    return collected;
 }
 
 void collector_start(void) {

@@ -18,6 +18,7 @@
     X(output, "output", PATH)                                                                                \
     X(verify_stacks, "verify-stacks", FLAG)                                                                  \
     X(cycle_every_ms, "cycle-every-ms", NUMBER)                                                              \
+    X(collect_at_exit, "collect-at-exit", FLAG)                                                              \
     X(poison, "poison", FLAG)                                                                                \
     X(ignore_free, "ignore-free", FLAG)
 

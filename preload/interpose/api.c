@@ -79,7 +79,7 @@ static int save(const struct call_frame *frame) {
 DEFINE_SCANNING_CALL(leaksweep_snapshot, 1, save);
 
 static bool collect(const struct call_frame *frame) {
-    return process_may_pause() && collector_collect(frame, false);
+    return process_may_pause() && collector_collect((struct caller){.frame = frame}, false);
 }
 DEFINE_SCANNING_CALL(leaksweep_collect, 0, collect);
 

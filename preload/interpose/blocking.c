@@ -53,7 +53,6 @@ long blocking_call(struct call_frame *frame, struct next *next, long number) {
     bool may_park = next->in_libc && process_is_attached() && !critical_depth;
     // The clean-up also runs when the thread is cancelled.
     __attribute__((cleanup(unpark))) struct parking parking = {may_park ? allocation_thread() : NULL, frame};
-    request_signal_keep();
     if (parking.thread) park_begin(parking.thread, frame, number);
     const long *a = frame->arguments;
     return function(a[0], a[1], a[2], a[3], a[4], a[5], frame->stack_argument);

@@ -5,6 +5,7 @@
 #include "heap/quarantine.h"
 #include "libc/glibc.h"
 #include "malloc/allocation.h"
+#include "safepoint/request_signal.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -23,6 +24,7 @@ EXPORT void *malloc(size_t size) {
 }
 
 EXPORT void *calloc(size_t count, size_t size) {
+    request_signal_keep();
     return allocate(product_or_too_large(count, size), LEAKS_BY_CALLOC, STACK_ORIGIN());
 }
 

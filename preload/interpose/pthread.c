@@ -74,7 +74,7 @@ static struct thread *prepare(void *(*routine)(void *), void *argument, const pt
 static int after_creating(struct thread *thread, int error) {
 
     if (error) thread_discard(thread);
-    request_signal_keep();
+    request_signal_keep(); // the program may have a calloc of its own
     return error;
 }
 

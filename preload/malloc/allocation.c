@@ -8,7 +8,6 @@
 #include "os/lock.h"
 #include "process/process.h"
 #include "reclaim/sites.h"
-#include "safepoint/request_signal.h"
 
 #include <errno.h>
 
@@ -27,8 +26,6 @@ void allocation_choose_paths(struct thread *thread) {
 
 struct thread *allocation_thread(void) {
     if (LIKELY(thread_current)) return thread_current;
-    // libc may have started this thread by itself.
-    request_signal_keep();
     return lock_any_held() ? NULL : thread_adopt();
 }
 
@@ -46,13 +43,13 @@ static bool may_collect(void) {
 
 static long heartbeat(struct call_frame *frame, void *unused) {
     (void)unused;
-    if (may_collect()) collector_heartbeat(frame);
+    if (may_collect()) collector_heartbeat((struct caller){.frame = frame});
     return 0;
 }
 
 static long collect_for_room(struct call_frame *frame, void *unused) {
     (void)unused;
-    return may_collect() && collector_collect(frame, true);
+    return may_collect() && collector_collect((struct caller){.frame = frame}, true);
 }
 
 ALWAYS_INLINE void do_housekeeping(void) {

@@ -6,9 +6,9 @@
 #include "safepoint/call_repair.h"
 #include "safepoint/handlers.h"
 
-#include <sys/single_threaded.h>
-
 _Static_assert((int)CHECK_SIGNAL == (int)GLIBC_SETXID_SIGNAL, "programs must not be able to block it");
+
+_Atomic bool request_signal_outlasts_threads;
 
 static _Atomic bool started;
 static signal_handler *_Atomic libc_handler;
@@ -74,16 +74,9 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
 
 void request_signal_claim(void) {
     if (!started) return;
+    request_signal_outlasts_threads = !__libc_single_threaded;
     struct signal_action old = signal_install(CHECK_SIGNAL, on_signal, SA_RESTART | SA_ONSTACK, EVERY_SIGNAL);
     if (old.handler != on_signal && signal_is_caught_by(old.handler)) libc_handler = old.handler;
-}
-
-// glibc installs its handler before it clears that flag.
-void request_signal_keep(void) {
-    static _Atomic bool claimed_since_threads;
-    if (LIKELY(__libc_single_threaded || claimed_since_threads) || !started) return;
-    claimed_since_threads = true;
-    request_signal_claim();
 }
 
 void request_signal_start(request_handler *handler) {

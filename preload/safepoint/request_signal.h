@@ -9,17 +9,23 @@
 #include "os/signals.h"
 #include "safepoint/world.h"
 
+#include <sys/single_threaded.h>
+
 #define REQUEST_SIGNAL_BIT SIGNAL_BIT(CHECK_SIGNAL)
 
 // Requests other than a stop go to serve(), with the program's registers.
 typedef void request_handler(enum check_request request, uint64_t value, struct caller caller);
 void request_signal_start(request_handler *serve);
 
-// glibc installs its own handler when it starts its first thread. This takes the signal back, if there may
-// have been a first thread since the last call.
-void request_signal_keep(void);
-// The same, whatever has happened.
+// Installs the handler again, in case glibc has replaced it.
 void request_signal_claim(void);
+
+// glibc does so when it starts its first thread, which it may do by itself, for AIO or a timer. It clears its
+// flag just afterwards, and then calls calloc for the thread's TLS. So calloc is the place to call this.
+extern HIDDEN _Atomic bool request_signal_outlasts_threads;
+static inline void request_signal_keep(void) {
+    if (UNLIKELY(!__libc_single_threaded && !request_signal_outlasts_threads)) request_signal_claim();
+}
 
 // A set that was filled by hand may have the signal, and waiting for that set would take our requests.
 // Returns the set, or a copy without it.

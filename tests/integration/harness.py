@@ -162,6 +162,17 @@ def launch(*command, options=(), launcher=(LEAKSWEEP,), **how):
         return result
 
 
+def check_until_it_ends(process):
+    """Runs `leaksweep check` on a Process over and over. Returns the reports that came."""
+    reports = []
+    deadline = time.monotonic() + TIMEOUT
+    while not process.ended() and time.monotonic() < deadline:
+        result = leaksweep("check", "--timeout=2s", "--format=json", process.pid)
+        if result.status in (0, LEAKS_FOUND):
+            reports.append(json.loads(result.stdout))
+    return reports
+
+
 def preload_environment(options=""):
     """The variables for the bare library. `options` is the value of LEAKSWEEP_OPTIONS."""
     return {"LD_PRELOAD": LIBRARY} | ({"LEAKSWEEP_OPTIONS": options} if options else {})
