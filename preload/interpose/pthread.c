@@ -5,6 +5,7 @@
 #include "lifecycle/start.h"
 #include "malloc/allocation.h"
 #include "os/lock.h"
+#include "os/seccomp.h"
 #include "process/process.h"
 #include "roots/thread_roots.h"
 #include "safepoint/request_signal.h"
@@ -26,7 +27,8 @@ static void *if_joinable(void *result) {
     pthread_attr_t attributes;
     int state = PTHREAD_CREATE_JOINABLE;
     if (!heap_contains(address_without_tag((uintptr_t)result))) return NULL;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return result;
+    // libc makes system calls of its own to answer, which a filter may kill the program for.
+    if (seccomp_filters || pthread_getattr_np(pthread_self(), &attributes) != 0) return result;
     pthread_attr_getdetachstate(&attributes, &state);
     pthread_attr_destroy(&attributes);
     return state == PTHREAD_CREATE_JOINABLE ? result : NULL;

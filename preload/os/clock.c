@@ -29,12 +29,6 @@ uint64_t clock_now_roughly(void) {
     return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
-uint64_t clock_tick(void) {
-    struct timespec tick = clock_from_ns(10 * MILLISECOND);
-    SYSCALL(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
-    return clock_to_ns(tick);
-}
-
 uint64_t clock_since_epoch(void) {
     return read_clock(CLOCK_REALTIME);
 }

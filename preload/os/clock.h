@@ -21,9 +21,9 @@ typedef int clock_reader(clockid_t clock, struct timespec *time);
 void clock_read_through(clock_reader *reader);
 
 uint64_t clock_now(void);
-// Cheaper, and behind clock_now() by up to clock_tick().
+// Cheaper, and behind clock_now() as far as the kernel's own ticks are.
 uint64_t clock_now_roughly(void);
-uint64_t clock_tick(void);
+
 uint64_t clock_since_epoch(void);
 
 // May return early.

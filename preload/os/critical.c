@@ -6,10 +6,20 @@
 THREAD_LOCAL volatile uint32_t critical_depth;
 THREAD_LOCAL volatile bool critical_holds_signals;
 
-static THREAD_LOCAL volatile bool admitting; // signals are held, but for some
+static THREAD_LOCAL volatile bool mask_is_ours; // and not merely in the context of a deferred signal
 static THREAD_LOCAL volatile uint64_t program_mask;
 static THREAD_LOCAL struct deferred_signals *deferred;
 static void (*deliver_deferred)(void);
+
+static _Atomic uint64_t ignored;
+
+uint64_t critical_all_signals(void) {
+    return ~ignored;
+}
+
+void critical_set_ignored(uint64_t signals) {
+    ignored = signals;
+}
 
 static long change_mask(int how, uint64_t mask, uint64_t *old) {
     return SYSCALL(rt_sigprocmask, how, &mask, old, sizeof mask);
@@ -54,22 +64,21 @@ void critical_release_signals(void) {
         deliver_deferred();
         return;
     }
-    admitting = critical_holds_signals = false;
+    mask_is_ours = critical_holds_signals = false;
     signal_mask_set(program_mask);
 }
 
 void critical_hold_signals(uint64_t admitted) {
     INVARIANT(critical_depth != 0);
     if (!critical_holds_signals) {
-        uint64_t old = signal_mask_block(EVERY_SIGNAL);
+        uint64_t old = signal_mask_block(~ignored);
         // A signal may have been deferred just before, and then `old` is not the program's.
         if (!critical_holds_signals) program_mask = old;
-        critical_holds_signals = true;
+        critical_holds_signals = mask_is_ours = true;
         if (!admitted) return;
     }
-    admitting = true;
-    signal_mask_set(~admitted);
-    admitting = admitted != 0;
+    mask_is_ours = true;
+    signal_mask_set((~ignored | program_mask) & ~admitted);
 }
 
 uint64_t critical_program_mask(void) {
@@ -88,11 +97,11 @@ bool critical_can_keep(void) {
 
 // Of signals that began one inside the other, the outermost is deferred last, and it has the program's mask.
 bool critical_defer(const siginfo_t *info, ucontext_t *context, bool keep) {
-    if (change_mask(SIG_BLOCK, EVERY_SIGNAL, NULL) != 0) return false;
+    if (change_mask(SIG_BLOCK, ~ignored, NULL) != 0) return false;
     uint64_t *mask = signal_set_word(&context->uc_sigmask);
-    if (!admitting) program_mask = *mask;
+    if (!mask_is_ours) program_mask = *mask;
     critical_holds_signals = true;
-    *mask |= ~SYNCHRONOUS_SIGNALS;
+    *mask |= ~(SYNCHRONOUS_SIGNALS | ignored);
     if (keep && critical_can_keep())
         deferred->infos[deferred->count++] = *info;
     else

@@ -38,6 +38,11 @@ void critical_adopt(struct deferred_signals *room);
 // `deliver` is called in a CRITICAL_SIGNAL section, and is to take one signal and leave the section.
 void critical_deliver_through(void (*deliver)(void));
 
+// The kernel drops a signal that is ignored, unless the thread that it is sent to blocks it. Then it wakes
+// another thread, and cuts that one's call short. So "all signals" are here all but those that are ignored.
+uint64_t critical_all_signals(void);
+void critical_set_ignored(uint64_t signals);
+
 // ---- Inside a section ----
 
 // Blocks all signals but `admitted` until the outermost section ends, or the next call.

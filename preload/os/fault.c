@@ -30,8 +30,8 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
 void fault_guard_begin(void) {
     if (depth++) return;
     guarding_tid = SYSCALL(gettid);
-    program_segv = signal_install(SIGSEGV, on_fault, 0, EVERY_SIGNAL);
-    program_bus = signal_install(SIGBUS, on_fault, 0, EVERY_SIGNAL);
+    program_segv = signal_install(SIGSEGV, on_fault, 0, critical_all_signals());
+    program_bus = signal_install(SIGBUS, on_fault, 0, critical_all_signals());
     critical_enter(CRITICAL_LOCK);
     critical_hold_signals(FAULT_SIGNALS);
     program_keys = protection_keys_open();
@@ -55,7 +55,7 @@ bool fault_try(void (*function)(void *), void *argument) {
     void **volatile outer = recovery;
     if (__builtin_setjmp(buffer)) {
         // The jump skipped the handler's return, which would have restored both.
-        signal_mask_set(~FAULT_SIGNALS);
+        signal_mask_unblock(FAULT_SIGNALS);
         protection_keys_open();
         recovery = outer;
         return false;

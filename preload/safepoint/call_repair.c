@@ -1,7 +1,7 @@
 #include "safepoint/call_repair.h"
 
 #include "os/clock.h"
-#include "os/signals.h"
+#include "os/critical.h"
 #include "os/syscall.h"
 #include "safepoint/transfer.h"
 
@@ -37,7 +37,7 @@ void call_repair_identify(struct interrupted_call *call, ucontext_t *context, st
     call->number = find_number(call, hint, note);
     call->began = clock_now();
     if (note && call_note_covers(note, context_sp(context)) && note->number == call->number)
-        call->began = MIN(call->began, note->began + clock_tick());
+        call->began = note->began;
     const uint64_t *mask =
         call_result(context) == -EINTR ? system_call_mask(call->number, call->arguments) : NULL;
     if (mask) call->mask = *mask;
@@ -97,7 +97,7 @@ static void finish_returned(const struct interrupted_call *call, request_server 
         call_finish(call->context, resumption_make(&resumption));
     } else if (system_call_mask(call->number, call->arguments)) {
         // No signal may come before the call has set its own mask.
-        resumption.call.mask = ~0UL;
+        resumption.call.mask |= critical_all_signals();
         call_finish(call->context, resumption_make(&resumption));
     } else if (resumption.deadline) {
         call_finish(call->context, resumption_make(&resumption));

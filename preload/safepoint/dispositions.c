@@ -1,9 +1,16 @@
 #include "safepoint/dispositions.h"
 
 #include "libc/glibc.h"
+#include "os/critical.h"
 #include "process/process.h"
+#include "safepoint/request_signal.h"
+
+#include <sys/single_threaded.h>
 
 #define ENDING_SIGNALS (SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGPIPE))
+
+#define IGNORED_BY_DEFAULT                                                                                   \
+    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGCONT))
 
 // Valid where the kernel has the entry.
 static struct {
@@ -33,6 +40,20 @@ static bool needs_entry(int signal, signal_handler *handler) {
 static unsigned flags_of_entry(signal_handler *handler, unsigned flags) {
     flags = (flags | SA_SIGINFO) & ~SA_RESETHAND;
     return handler == SIGNAL_DEFAULT ? flags | SA_ONSTACK | SA_RESTART : flags;
+}
+
+static bool is_ignored(int signal, signal_handler *handler) {
+    return signal != GLIBC_CANCEL_SIGNAL && signal != GLIBC_SETXID_SIGNAL &&
+           !(SIGNAL_BIT(signal) & SYNCHRONOUS_SIGNALS) &&
+           (handler == SIGNAL_IGNORE ||
+            (handler == SIGNAL_DEFAULT && SIGNAL_BIT(signal) & IGNORED_BY_DEFAULT));
+}
+
+static void note_ignored(int signal, signal_handler *handler) {
+    bool was_ignored = !(critical_all_signals() & SIGNAL_BIT(signal));
+    if (__libc_single_threaded || was_ignored == is_ignored(signal, handler) || !process_is_ours()) return;
+    critical_set_ignored(~critical_all_signals() ^ SIGNAL_BIT(signal));
+    request_signal_install();
 }
 
 static void install(int signal, struct signal_action action) {
@@ -69,6 +90,7 @@ int dispositions_change(sigaction_function *change, int signal, const struct sig
     if (signal < 1 || signal >= NSIG) return change(signal, action, old);
     struct disposition before = dispositions_get(signal);
     struct sigaction ours;
+    if (action) note_ignored(signal, action->sa_sigaction);
     if (action && needs_entry(signal, action->sa_sigaction)) {
         ours = *action;
         remember(signal,
@@ -92,6 +114,7 @@ sighandler_t dispositions_adopt(int signal, sighandler_t old) {
     if (old == SIG_ERR || !entry) return old;
     if ((uintptr_t)old == (uintptr_t)entry) old = (sighandler_t)(uintptr_t)wanted[signal].handler;
     struct signal_action action = signal_get_action(signal);
+    note_ignored(signal, action.handler);
     if (needs_entry(signal, action.handler)) install(signal, action);
     return old;
 }
@@ -103,10 +126,13 @@ bool dispositions_is_foreign(int signal, const struct signal_action *action) {
 
 struct dispositions_survey dispositions_survey(void) {
     struct dispositions_survey survey = {0};
+    uint64_t ignored = 0;
     for (int signal = 1; signal < NSIG; signal++) {
         struct signal_action action = signal_get_action(signal);
+        if (is_ignored(signal, action.handler)) ignored |= SIGNAL_BIT(signal);
         survey.any_foreign |= dispositions_is_foreign(signal, &action);
         if (entry && action.handler == entry) survey.wrapped |= SIGNAL_BIT(signal);
     }
+    critical_set_ignored(ignored);
     return survey;
 }

@@ -30,7 +30,8 @@ sighandler_t dispositions_adopt(int signal, sighandler_t old);
 // count.
 bool dispositions_is_foreign(int signal, const struct signal_action *action);
 
-// Asks the kernel about every signal.
+// Asks the kernel about every signal, and tells os/critical.h which are ignored. That matters only once there
+// are threads, and the wrappers keep it up to date from then on.
 struct dispositions_survey {
     uint64_t wrapped;
     bool any_foreign;

@@ -29,7 +29,7 @@ static enum handler_stack stack_wanted_by(struct disposition disposition) {
 static void die(int signal, const ucontext_t *context) {
     critical_hold_signals(0);
     critical_forget_deferred();
-    critical_set_program_mask(~REQUEST_SIGNAL_BIT);
+    critical_set_program_mask(critical_all_signals() & ~REQUEST_SIGNAL_BIT);
     critical_leave(CRITICAL_SIGNAL);
     before_dying(signal, context);
     signal_die_of(signal);

@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "os/critical.h"
+#include "safepoint/system_calls.h"
 #include "safepoint/world.h"
 
 static NOINLINE void wait_for_world(struct caller caller) {
@@ -31,7 +32,8 @@ void park_begin(struct thread *thread, const struct call_frame *frame, long numb
         note->frame = frame;
         note->return_address = frame->return_address;
         note->number = number;
-        note->began = clock_now_roughly();
+        // A socket's time-out is counted in ticks.
+        note->began = system_call_has_timeout_argument(number) ? clock_now() : clock_now_roughly();
         move_to(thread, THREAD_PARKED, (struct caller){.frame = frame});
     } while (UNLIKELY(note->frame != frame));
 }

@@ -4,6 +4,7 @@
 #include "os/critical.h"
 #include "os/syscall.h"
 #include "safepoint/call_repair.h"
+#include "safepoint/dispositions.h"
 #include "safepoint/handlers.h"
 
 _Static_assert((int)CHECK_SIGNAL == (int)GLIBC_SETXID_SIGNAL, "programs must not be able to block it");
@@ -72,17 +73,25 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
         handlers_run_deferred(info, context, visit.call.mask);
 }
 
-void request_signal_claim(void) {
+void request_signal_install(void) {
     if (!started) return;
-    request_signal_outlasts_threads = !__libc_single_threaded;
-    struct signal_action old = signal_install(CHECK_SIGNAL, on_signal, SA_RESTART | SA_ONSTACK, EVERY_SIGNAL);
+
+    struct signal_action old =
+        signal_install(CHECK_SIGNAL, on_signal, SA_RESTART | SA_ONSTACK, critical_all_signals());
     if (old.handler != on_signal && signal_is_caught_by(old.handler)) libc_handler = old.handler;
+}
+
+void request_signal_prepare_for_threads(void) {
+    if (!started) return;
+    request_signal_outlasts_threads = true;
+    dispositions_survey();
+    request_signal_install();
 }
 
 void request_signal_start(request_handler *handler) {
     serve_other = handler;
     started = true;
-    request_signal_claim();
+    request_signal_install();
     signal_mask_unblock(REQUEST_SIGNAL_BIT);
 }
 

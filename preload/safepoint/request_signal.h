@@ -17,14 +17,16 @@
 typedef void request_handler(enum check_request request, uint64_t value, struct caller caller);
 void request_signal_start(request_handler *serve);
 
-// Installs the handler again, in case glibc has replaced it.
-void request_signal_claim(void);
+// Installs the handler again: glibc may have replaced it, or critical_all_signals() may have changed.
+void request_signal_install(void);
 
-// glibc does so when it starts its first thread, which it may do by itself, for AIO or a timer. It clears its
-// flag just afterwards, and then calls calloc for the thread's TLS. So calloc is the place to call this.
+// glibc replaces it when it starts its first thread, which it may do by itself, for AIO or a timer. It clears
+// its flag just afterwards, and then calls calloc for the thread's TLS. So calloc is the place to call this.
 extern HIDDEN _Atomic bool request_signal_outlasts_threads;
+void request_signal_prepare_for_threads(void);
 static inline void request_signal_keep(void) {
-    if (UNLIKELY(!__libc_single_threaded && !request_signal_outlasts_threads)) request_signal_claim();
+    if (UNLIKELY(!__libc_single_threaded && !request_signal_outlasts_threads))
+        request_signal_prepare_for_threads();
 }
 
 // A set that was filled by hand may have the signal, and waiting for that set would take our requests.

@@ -1,6 +1,7 @@
 #include "safepoint/resumption.h"
 
 #include "os/clock.h"
+#include "os/critical.h"
 #include "os/seccomp.h"
 #include "os/syscall.h"
 #include "safepoint/dispositions.h"
@@ -43,6 +44,7 @@ static long attempt(struct resumption *resumption) {
     resumption->request = &request;
     resumption->was_disturbed = false;
     call->result = -EINTR;
+    call->blocked_after = critical_all_signals();
     if (resumption->is_ended || seccomp_would_kill(call->number, call->arguments) ||
         resumption_is_preempted(call->mask, true))
         return -EINTR;
@@ -76,7 +78,7 @@ static long attempt_on_socket(struct resumption *resumption) {
     struct pollfd socket = {(int)wanted.arguments[0],
                             resumption->kind.timeout == TIMEOUT_TO_SEND ? POLLOUT : POLLIN, 0};
     struct timespec left = clock_from_ns(time_left(resumption));
-    resumption->call = (struct resumed_call){SYS_ppoll, {(long)&socket, 1, (long)&left}, wanted.mask, 0};
+    resumption->call = (struct resumed_call){SYS_ppoll, {(long)&socket, 1, (long)&left}, .mask = wanted.mask};
     long ready = attempt(resumption);
     resumption->call = wanted;
     if (ready == 0) return wanted.number == SYS_connect ? -EINPROGRESS : -EAGAIN;

@@ -75,6 +75,10 @@ bool system_call_may_wait(long number) {
     return (unsigned long)number < COUNT_OF(calls) && calls[number].waits;
 }
 
+bool system_call_has_timeout_argument(long number) {
+    return system_call_may_wait(number) && calls[number].timeout_argument;
+}
+
 struct system_call system_call_describe(long number, const long *arguments) {
     if (!system_call_may_wait(number)) return (struct system_call){0};
     struct system_call call = calls[number];

@@ -37,6 +37,7 @@ struct system_call {
 struct system_call system_call_describe(long number, const long *arguments);
 // True if it is listed, whatever its arguments.
 bool system_call_may_wait(long number);
+bool system_call_has_timeout_argument(long number);
 
 // The signals that the call blocks while it waits, in place of the thread's own mask. NULL if it does not.
 const uint64_t *system_call_mask(long number, const long *arguments);

@@ -107,7 +107,7 @@ static long move_rest(struct resumption *resumption, const struct iovec *parts, 
 static bool finish_sent_message(struct resumption *resumption, struct mmsghdr *message) {
     const struct resumed_call call = resumption->call;
     resumption->call =
-        (struct resumed_call){SYS_sendmsg, {call.arguments[0], 0, flags_of(resumption)}, call.mask, 0};
+        (struct resumed_call){SYS_sendmsg, {call.arguments[0], 0, flags_of(resumption)}, .mask = call.mask};
     resumption->kind.data = DATA_MESSAGE;
     const struct msghdr *header = &message->msg_hdr;
     message->msg_len = (unsigned)move_rest(resumption, header->msg_iov, header->msg_iovlen, message->msg_len);

@@ -219,10 +219,13 @@ static bool await_answers(struct stop *stop) {
     }
 }
 
-static void prepare_for_other_threads(void) {
-    request_signal_claim();
+// A handler may have been installed past the wrappers, for a signal that we took to be ignored.
+static void survey_signals(void) {
+    uint64_t blocked = critical_all_signals();
     struct dispositions_survey survey = dispositions_survey();
     deferrable = survey.any_foreign ? 0 : survey.wrapped & ~(REALTIME_SIGNALS | SYNCHRONOUS_SIGNALS);
+    request_signal_install();
+    if (critical_all_signals() & ~blocked && critical_depth) critical_hold_signals(0);
 }
 
 // An answer may have come before its thread was listed.
@@ -243,7 +246,7 @@ long world_stop(struct world *world, const struct stopped_thread *self, enum sto
     for (bool first = true; all_stopped; first = false) {
         long found = list_threads(&stop);
         if (found < 0) return found;
-        if (found && first) prepare_for_other_threads();
+        if (first && (found || critical_all_signals() != EVERY_SIGNAL)) survey_signals();
         if (found) ask_new_threads(world);
         if (found) collect_all_answers(&stop);
         if (!found && !check_claims(&stop, kind)) break;

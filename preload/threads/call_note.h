@@ -9,7 +9,7 @@ struct call_note {
     const struct call_frame *frame; // NULL if there is no call
     uintptr_t return_address;
     long number;
-    uint64_t began; // clock_now_roughly()
+    uint64_t began; // clock_now(), or clock_now_roughly() where that will do
 
     // Of the last call that our signal interrupted, wrapped or not.
     uint64_t last_place;

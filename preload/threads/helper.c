@@ -160,6 +160,7 @@ static void execute(void *argument) {
 long helper_spawn(const char *path, char *const arguments[], char *const environment[]) {
     struct spawn spawn = {path, arguments, environment, 0};
     _Alignas(16) uintptr_t stack[2048];
+    signal_mask_block(SIGNAL_BIT(SIGCHLD));
     signal_install(SIGCHLD, SIGNAL_DEFAULT, 0, 0); // if it were ignored, the status would be lost
     long pid =
         clone_task(CLONE_VM | CLONE_VFORK | SIGCHLD, stack + COUNT_OF(stack), NULL, NULL, execute, &spawn);

@@ -38,6 +38,7 @@ void helper_forget(struct helper *helper);
 void helper_run_with_descriptors(void (*run)(void *), void *argument);
 
 // Starts a program from a helper process, as vfork and exec would. Returns its pid or -errno.
+// SIGCHLD is left blocked, for the helper to wait for.
 long helper_spawn(const char *path, char *const arguments[], char *const environment[]);
 
 unsigned helper_core_count(void);

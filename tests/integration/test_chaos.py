@@ -46,7 +46,8 @@ class Chaos(harness.TestCase):
         with harness.Process(command, cwd="/") as process:
             checks = harness.check_until_it_ends(process) if seed % 4 else []
             result = process.wait(timeout=10)
-        self.assertEqual(result.stdout, native.stdout, result.stderr)
+        for line, native_line in itertools.zip_longest(result.stdout.splitlines(), native.stdout.splitlines()):
+            self.assertEqual(line, native_line, result.stderr[-2000:])
         verdict = json.loads(report.read_text())
         self.assertEqual(verdict["command_status"], native.status)
         self.assertEqual(verdict["summary"]["misuses"], 0)

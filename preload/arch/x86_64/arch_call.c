@@ -70,27 +70,29 @@ void call_interrupt(ucontext_t *context) {
     call_finish(context, -EINTR);
 }
 
-_Static_assert(offsetof(struct resumed_call, mask) == 56 && offsetof(struct resumed_call, result) == 64,
+_Static_assert(offsetof(struct resumed_call, mask) == 56 && offsetof(struct resumed_call, result) == 64 &&
+                   offsetof(struct resumed_call, blocked_after) == 72,
                "the assembly below has these offsets");
 
-// rt_sigprocmask(SIG_SETMASK, rsi, NULL, 8)
-#define SET_MASK "  mov $14, %eax; mov $2, %edi; xor %edx, %edx; mov $8, %r10d; syscall\n"
+// rt_sigprocmask(edi, rsi, NULL, 8)
+#define CHANGE_MASK "  mov $14, %eax; xor %edx, %edx; mov $8, %r10d; syscall\n"
 
 // The call is in rbx all the while that signals are let in.
 extern HIDDEN const char resume_unmasked[], resume_returned[], resume_masked[];
-__asm__(".pushsection .rodata\n.balign 8\nevery_signal: .quad -1\n.popsection\n" //
-        ASM_FUNCTION(call_resume)                                                //
+// clang-format off
+__asm__(ASM_FUNCTION(call_resume)
         "  push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16\n"
-        "  mov %rdi, %rbx; lea 56(%rbx), %rsi\n" SET_MASK //
-            ASM_LABEL(resume_unmasked)                    //
+        "  mov %rdi, %rbx; mov $2, %edi; lea 56(%rbx), %rsi\n" CHANGE_MASK // SIG_SETMASK
+        ASM_LABEL(resume_unmasked)
         "  mov (%rbx), %rax; mov 8(%rbx), %rdi; mov 16(%rbx), %rsi; mov 24(%rbx), %rdx\n"
-        "  mov 32(%rbx), %r10; mov 40(%rbx), %r8; mov 48(%rbx), %r9; syscall\n" //
-        ASM_LABEL(resume_returned)                                              //
-        "  mov %rax, 64(%rbx); lea every_signal(%rip), %rsi\n" SET_MASK         //
-            ASM_LABEL(resume_masked)                                            //
+        "  mov 32(%rbx), %r10; mov 40(%rbx), %r8; mov 48(%rbx), %r9; syscall\n"
+        ASM_LABEL(resume_returned)
+        "  mov %rax, 64(%rbx); xor %edi, %edi; lea 72(%rbx), %rsi\n" CHANGE_MASK // SIG_BLOCK
+        ASM_LABEL(resume_masked)
         "  pop %rbx; .cfi_adjust_cfa_offset -8\n"
-        "  ret\n" //
+        "  ret\n"
         ASM_END(call_resume));
+// clang-format on
 
 struct resumed_call *call_resumed_in(const ucontext_t *context) {
     uintptr_t pc = context_pc(context);

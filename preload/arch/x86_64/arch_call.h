@@ -39,9 +39,10 @@ struct resumed_call {
     long number, arguments[ARGUMENT_REGISTERS];
     uint64_t mask; // the signals that are blocked meanwhile
     long result;   // left as it is until the call returns
+    uint64_t blocked_after;
 };
 
-// Sets the mask, makes the call, and blocks every signal again.
+// Sets the mask, makes the call, and blocks signals again.
 void call_resume(struct resumed_call *call);
 // The call, with its result if it has one, if the signal came inside call_resume(). Otherwise NULL.
 struct resumed_call *call_resumed_in(const ucontext_t *context);

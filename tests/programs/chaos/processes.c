@@ -9,7 +9,7 @@ BEHAVIOUR(fork_and_go_on) {
     struct node *volatile kept = chain(8);
     sigset_t some, old;
     sigemptyset(&some);
-    sigaddset(&some, roll(actor, 2) ? SIGWINCH : SIGCHLD);
+    sigaddset(&some, roll(actor, 2) ? SIGWINCH : SIGUSR1);
     pthread_sigmask(SIG_BLOCK, &some, &old);
     uint64_t mask = blocked_now();
     unsigned ending = roll(actor, 3);
