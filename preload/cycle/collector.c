@@ -6,6 +6,7 @@
 #include "cycle/snapshot.h"
 #include "heap/quarantine.h"
 #include "os/clock.h"
+#include "os/invariant.h"
 #include "os/lock.h"
 #include "reclaim/finalizers.h"
 #include "reclaim/sites.h"
@@ -125,6 +126,7 @@ static void mark(const struct world *world, long error, void *unused) {
 }
 
 static void begin_cycle(struct caller caller, bool on_demand) {
+    INVARIANT(cycle.phase == IDLE && !cycle.helper.id);
     quarantine_end();
     cycle.phase = MARKING;
     cycle.in_place = cycle.on_demand = on_demand;

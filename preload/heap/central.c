@@ -2,6 +2,7 @@
 
 #include "heap/density.h"
 #include "heap/pages.h"
+#include "os/invariant.h"
 #include "os/lock.h"
 
 #include <string.h>
@@ -70,6 +71,7 @@ static void take_from_span(struct span *span, unsigned class_id, struct slot *en
 }
 
 size_t central_take(unsigned class_id, struct slot *slots, size_t wanted) {
+    INVARIANT(lock_is_held(RANK_CENTRAL));
     size_t missing = wanted;
     while (missing) {
         struct span *span = with_free_slots[class_id];
@@ -87,10 +89,12 @@ size_t central_take(unsigned class_id, struct slot *slots, size_t wanted) {
 
 void central_return(unsigned class_id, const struct slot *slots, size_t count) {
     const struct size_class layout = size_classes[class_id];
+    INVARIANT(lock_is_held(RANK_CENTRAL));
     size_t in_memory = count;
     for (size_t i = 0; i < count; i++) {
         struct span *span = slot_span(slots[i]);
         size_t slot = ((uintptr_t)slots[i].word % UNIT_BYTES - layout.words_offset) >> layout.word_shift;
+        INVARIANT(!(span->free_slots[slot / 64] >> slot % 64 & 1));
         span->free_slots[slot / 64] |= 1UL << slot % 64;
         uint32_t free_count = ++span->free_count;
         if (UNLIKELY(any_sealed)) in_memory -= pages_is_spilled(span);

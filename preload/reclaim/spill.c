@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "heap/heap.h"
 #include "heap/pages.h"
+#include "os/invariant.h"
 #include "os/syscall.h"
 #include "procfs/mappings.h"
 #include "reclaim/sites.h"
@@ -179,6 +180,7 @@ void spill_commit(struct spill *spill, const struct world *world) {
     // A span that emptied has left the seal, and its units may be in use again.
     central_seal(slice);
     if (!spill_swap_out(slice, staged)) return;
+    INVARIANT(world->complete && !pages_any_customized(slice));
     retire_spans(slice);
     spill->committed = slice;
     runs_mapped += !continues;

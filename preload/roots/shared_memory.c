@@ -57,6 +57,22 @@ static bool is_residence_known(struct mappings *mappings, const struct mapping *
            (mappings_add_details(mappings) && !mapping_may_be(mapping, DETAIL_PARTLY_MAPPED));
 }
 
+// The runs are listed first, since reading one makes the kernel read ahead into the next. Takes their bytes
+// off *unread. False if memory is short.
+static bool visit_resident(struct range rest, size_t *unread,
+                           void (*visit)(struct range range, void *argument), void *argument) {
+    VECTOR(struct range) runs = {0};
+    bool listed = true;
+    for (struct range run; !range_is_empty(run = resident_pages_next(rest)); rest.start = run.end)
+        listed &= VECTOR_PUSH(&runs, run);
+    VECTOR_EACH (run, &runs) {
+        visit(*run, argument);
+        *unread -= range_length(*run);
+    }
+    VECTOR_FREE(&runs);
+    return listed;
+}
+
 bool shared_memory_each_range(struct mappings *mappings, const struct mapping *mapping,
                               void (*visit)(struct range range, void *argument), void *argument) {
     if (mapping->kind == MAPPING_FILE && !could_have_been_written(mapping)) return true;
@@ -65,13 +81,9 @@ bool shared_memory_each_range(struct mappings *mappings, const struct mapping *m
         visit(mapping->range, argument);
         return true;
     }
-    if (!is_residence_known(mappings, mapping)) return false;
     size_t unread = range_length(mapping->range);
-    for (struct range rest = mapping->range, run; !range_is_empty(run = resident_pages_next(rest));
-         rest.start = run.end) {
-        visit(run, argument);
-        unread -= range_length(run);
-    }
+    if (!is_residence_known(mappings, mapping) || !visit_resident(mapping->range, &unread, visit, argument))
+        return false;
     if (!unread || on_disk) return !unread;
     return !swap_is_in_use() || (mappings_add_details(mappings) && !mapping_may_be(mapping, DETAIL_SWAPPED));
 }

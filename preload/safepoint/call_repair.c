@@ -58,22 +58,28 @@ static void make_again(const struct interrupted_call *call, enum call_mark mark)
     if (resumption_is_preempted(call->mask, mark == CALL_ENDED_BY_ANY_HANDLER)) call_interrupt(call->context);
 }
 
-static uint64_t socket_timeout(const struct interrupted_call *call, enum call_timeout timeout) {
+// What has gone through so far may have begun the time-out again.
+static void follow_socket(struct resumption *resumption, const struct interrupted_call *call, long fd,
+                          bool sends) {
     struct timeval span = {0};
     socklen_t size = sizeof span;
-    SYSCALL(getsockopt, call->arguments[0], SOL_SOCKET,
-            timeout == TIMEOUT_TO_SEND ? SO_SNDTIMEO : SO_RCVTIMEO, &span, &size);
-    return (uint64_t)MIN(span.tv_sec, INT32_MAX) * SECOND + (uint64_t)span.tv_usec * 1000;
+    SYSCALL(getsockopt, fd, SOL_SOCKET, sends ? SO_SNDTIMEO : SO_RCVTIMEO, &span, &size);
+    if (!span.tv_sec && !span.tv_usec) return;
+    resumption->socket = (struct pollfd){(int)fd, sends ? POLLOUT : POLLIN, 0};
+    resumption->socket_timeout_ns =
+        (uint64_t)MIN(span.tv_sec, INT32_MAX) * SECOND + (uint64_t)span.tv_usec * 1000;
+    resumption->deadline =
+        (call_result(call->context) > 0 ? clock_now() : call->began) + resumption->socket_timeout_ns;
 }
 
 static void set_deadline(struct resumption *resumption, const struct interrupted_call *call) {
     struct system_call kind = resumption->kind;
     long given = kind.timeout_argument ? call->arguments[kind.timeout_argument - 1] : 0;
     if (kind.timeout == TIMEOUT_TO_RECEIVE || kind.timeout == TIMEOUT_TO_SEND) {
-        resumption->socket_timeout_ns = socket_timeout(call, kind.timeout);
-        // What has gone through so far may have begun the time-out again.
-        uint64_t from = call_result(call->context) > 0 ? clock_now() : call->began;
-        if (resumption->socket_timeout_ns) resumption->deadline = from + resumption->socket_timeout_ns;
+        follow_socket(resumption, call, call->arguments[0], kind.timeout == TIMEOUT_TO_SEND);
+    } else if (call->number == SYS_splice) {
+        follow_socket(resumption, call, call->arguments[0], false);
+        follow_socket(resumption, call, call->arguments[2], true);
     } else if (kind.timeout == TIMEOUT_MILLISECONDS) {
         resumption->deadline = call->began + (uint64_t)(int)given * MILLISECOND;
     } else if (kind.timeout == TIMEOUT_TIMESPEC && ((const struct timespec *)given)->tv_sec < INT32_MAX) {

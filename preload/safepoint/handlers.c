@@ -2,6 +2,7 @@
 
 #include "libc/glibc.h"
 #include "os/critical.h"
+#include "os/invariant.h"
 #include "os/signal_stack.h"
 #include "safepoint/call_repair.h"
 #include "safepoint/dispositions.h"
@@ -37,6 +38,7 @@ static void die(int signal, const ucontext_t *context) {
 
 // On the handler's stack. The kernel has set the handler's mask, unless signals are held.
 static void run_handler(int signal, siginfo_t *info, void *context) {
+    INVARIANT(critical_depth >= CRITICAL_SIGNAL);
     struct disposition disposition = dispositions_take(signal);
     if (disposition.handler == SIGNAL_DEFAULT) {
         die(signal, context);

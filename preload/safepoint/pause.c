@@ -1,6 +1,7 @@
 #include "safepoint/pause.h"
 
 #include "arch_glibc.h"
+#include "heap/audit.h"
 #include "os/clock.h"
 #include "os/invariant.h"
 #include "os/lock.h"
@@ -70,6 +71,7 @@ static void run_stopped(void *argument) {
     struct world world;
     long error = world_stop(&world, &pause->self, pause->kind);
     stacks_resolve_pending();
+    if (INVARIANTS_ARE_CHECKED && !error && world.complete) heap_audit();
     pause->work(&world, error, pause->argument);
     world_resume(&world);
     uint64_t length = clock_now() - began;

@@ -7,7 +7,6 @@
 #include "safepoint/dispositions.h"
 
 #include <errno.h>
-#include <poll.h>
 
 struct resumption *resumption_in(const ucontext_t *context) {
     _Static_assert(offsetof(struct resumption, call) == 0, "one address serves for both");
@@ -75,10 +74,9 @@ static long attempt_in_time(struct resumption *resumption) {
 // is done in ppoll. A Unix socket that is to connect always seems ready, and then waits in the call itself.
 static long attempt_on_socket(struct resumption *resumption) {
     struct resumed_call wanted = resumption->call;
-    struct pollfd socket = {(int)wanted.arguments[0],
-                            resumption->kind.timeout == TIMEOUT_TO_SEND ? POLLOUT : POLLIN, 0};
     struct timespec left = clock_from_ns(time_left(resumption));
-    resumption->call = (struct resumed_call){SYS_ppoll, {(long)&socket, 1, (long)&left}, .mask = wanted.mask};
+    resumption->call =
+        (struct resumed_call){SYS_ppoll, {(long)&resumption->socket, 1, (long)&left}, .mask = wanted.mask};
     long ready = attempt(resumption);
     resumption->call = wanted;
     if (ready == 0) return wanted.number == SYS_connect ? -EINPROGRESS : -EAGAIN;

@@ -8,6 +8,8 @@
 #include "arch_call.h"
 #include "safepoint/system_calls.h"
 
+#include <poll.h>
+
 // Deals with one of our requests. True if a signal of the program's was deferred meanwhile.
 typedef bool request_server(const siginfo_t *request, void *argument);
 
@@ -18,6 +20,7 @@ struct resumption {
     void *argument;
 
     uint64_t socket_timeout_ns; // 0 unless the deadline is a socket's
+    struct pollfd socket;       // that one, and what the call waits for
     uint64_t deadline;          // clock_now(), or 0 for none
 
     // Of the last resumption_make().

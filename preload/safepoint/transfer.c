@@ -115,10 +115,12 @@ static bool finish_sent_message(struct resumption *resumption, struct mmsghdr *m
     return message->msg_len == size_of(header->msg_iov, header->msg_iovlen);
 }
 
-// recvmmsg leaves the interruption in the socket, as an error for the next call.
-static bool take_interruption(long fd) {
-    int error = socket_option(fd, SO_ERROR);
-    return error == KERNEL_WILL_RESTART || error == EINTR;
+// Many kernels leave the interruption in the socket, as an error for the next call. This takes it out.
+static bool would_receive_more(const long *arguments) {
+    const struct timespec *time_left = (const struct timespec *)arguments[4];
+    int error = socket_option(arguments[0], SO_ERROR);
+    return (!error || error == KERNEL_WILL_RESTART || error == EINTR) &&
+           (!time_left || time_left->tv_sec || time_left->tv_nsec);
 }
 
 static long move_more_messages(struct resumption *resumption, long done) {
@@ -128,7 +130,7 @@ static long move_more_messages(struct resumption *resumption, long done) {
     bool sends = resumption->call.number == SYS_sendmmsg;
     for (;;) {
         if (sends && !finish_sent_message(resumption, &messages[done - 1])) return done;
-        if (done == count || (!sends && !take_interruption(arguments[0]))) return done;
+        if (done == count || (!sends && !would_receive_more(arguments))) return done;
         arguments[1] = (long)(messages + done);
         arguments[2] = count - done;
         long moved = resumption_make(resumption);

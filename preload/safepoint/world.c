@@ -252,6 +252,9 @@ long world_stop(struct world *world, const struct stopped_thread *self, enum sto
         if (!found && !check_claims(&stop, kind)) break;
         all_stopped = await_answers(&stop);
     }
+    VECTOR_EACH (thread, &world->threads)
+        INVARIANT(!all_stopped || thread->progress == STOP_GONE ||
+                  !thread->caller.frame != !thread->caller.context);
     world->complete = all_stopped && !sharers_exist();
     if (all_stopped) return 0;
     // What can still be learned of the others makes for fewer false leaks.
