@@ -160,8 +160,9 @@ static int await_connection(struct target *target, int listener, const struct op
     while (true) {
         // Requests queue up in a process that is stopped.
         bool is_stopped = target->status.state == 'T';
-        if (!is_stopped && !send_request(target, options->graph ? CHECK_SCAN_WITH_GRAPH : CHECK_SCAN) &&
-            errno == EPERM) {
+        enum check_request request = options->graph ? CHECK_SCAN_WITH_GRAPH : CHECK_SCAN;
+        int refusal = is_stopped || send_request(target, request) ? 0 : errno;
+        if (refusal == EPERM) {
             failure_from_errno(error, "cannot signal process %d", target->pid);
             return -1;
         }
@@ -171,8 +172,13 @@ static int await_connection(struct target *target, int listener, const struct op
         if (!verify_library(target, error)) return -1; // it may have ended, or run another program
         if (g_get_monotonic_time() < deadline) continue;
         target->excuse = LEAKS_STILL_RUNNING;
-        failure_set(error, "process %d %s (--timeout waits longer)", target->pid,
-                    is_stopped ? "is stopped" : "did not answer");
+        if (refusal == EAGAIN)
+            failure_set(error,
+                        "process %d may queue no more signals, so it cannot be asked: raise its 'ulimit -i'",
+                        target->pid);
+        else
+            failure_set(error, "process %d %s (--timeout waits longer)", target->pid,
+                        is_stopped ? "is stopped" : "did not answer");
         return -1;
     }
 }

@@ -5,12 +5,12 @@
 #include "os/invariant.h"
 
 static void audit_units(const struct span *span, unsigned class_id) {
-    size_t first = unit_at((uintptr_t)span);
-    INVARIANT(span->units > 0 && first + span->units <= units_count());
-    for (size_t i = 0; i < span->units; i++) {
-        INVARIANT(page_map.entries[first + i] == (i << ENTRY_CLASS_BITS | class_id));
-        INVARIANT(!units_has(UNIT_UNMAPPED, first + i) && !units_has(UNIT_DIRTY, first + i));
-        for (enum unit_flag pool = 0; pool < UNIT_POOLS; pool++) INVARIANT(!units_has(pool, first + i));
+    size_t first = unit_at((uintptr_t)span), end = first + span->units;
+    INVARIANT(first < end && end <= units_count());
+    for (size_t unit = first; unit < end; unit++) {
+        INVARIANT(page_map.entries[unit] == ((unit - first) << ENTRY_CLASS_BITS | class_id));
+        INVARIANT(!units_has(UNIT_UNMAPPED, unit) && !units_has(UNIT_DIRTY, unit));
+        for (enum unit_flag pool = 0; pool < UNIT_POOLS; pool++) INVARIANT(!units_has(pool, unit));
     }
 }
 

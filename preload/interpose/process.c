@@ -168,15 +168,13 @@ DEFINE_SPAWN(old_posix_spawnp, true)
 EXPORT_AS_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
 EXPORT_AS_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
 
-#define LEND_ENVIRONMENT() __attribute__((cleanup(environment_take_back))) char **kept = environment_lend()
-
 EXPORT int system(const char *command) {
-    LEND_ENVIRONMENT();
+    __attribute__((cleanup(environment_take_back))) char **kept = environment_lend();
     return NEXT(system)(command);
 }
 
 EXPORT FILE *popen(const char *command, const char *mode) {
-    LEND_ENVIRONMENT();
+    __attribute__((cleanup(environment_take_back))) char **kept = environment_lend();
     return NEXT(popen)(command, mode);
 }
 

@@ -14,7 +14,9 @@ void *next_look_up(struct next *next) {
     void *function = dlsym(RTLD_NEXT, next->name);
     next->in_libc = glibc_find_image(&libc) && !range_is_empty(image_segment_at(&libc, (uintptr_t)function));
     void *versioned = next->in_libc ? symbols_find_function(libc.map, next->name, next->version) : NULL;
-    return next->function = versioned ? versioned : function;
+    if (versioned) function = versioned;
+    next->function = function;
+    return function;
 }
 
 void next_look_up_all(void) {

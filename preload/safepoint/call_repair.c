@@ -82,8 +82,9 @@ static void set_deadline(struct resumption *resumption, const struct interrupted
         follow_socket(resumption, call, call->arguments[2], true);
     } else if (kind.timeout == TIMEOUT_MILLISECONDS) {
         resumption->deadline = call->began + (uint64_t)(int)given * MILLISECOND;
-    } else if (kind.timeout == TIMEOUT_TIMESPEC && ((const struct timespec *)given)->tv_sec < INT32_MAX) {
-        resumption->deadline = call->began + clock_to_ns(*(const struct timespec *)given);
+    } else if (kind.timeout == TIMEOUT_TIMESPEC && given) {
+        const struct timespec *span = (const struct timespec *)given;
+        if (span->tv_sec < INT32_MAX) resumption->deadline = call->began + clock_to_ns(*span);
     }
 }
 

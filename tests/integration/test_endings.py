@@ -74,6 +74,12 @@ class EveryEndingIsChecked(host.TestCase):
                 self.assertIn("80 B in 1 block", process.wait().stderr)
                 self.assertEqual(process.child.returncode, -number)
 
+    def test_a_signal_kills_a_process_whose_report_nobody_reads(self):
+        command = host.steps("leak fill_stderr say_pid wait_for_eof")
+        with host.waiting(command, env=harness.preload_environment()) as (process, pid):
+            os.kill(pid, signal.SIGTERM)
+            self.assert_status(process.wait(), 128 + signal.SIGTERM)
+
     def test_a_signal_that_the_parent_ignores_stays_ignored(self):
         self.assert_finds_the_leak(
             harness.launch("env", "--ignore-signal=HUP", *host.steps("leak raise_signal=1"))

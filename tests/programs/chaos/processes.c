@@ -35,8 +35,10 @@ BEHAVIOUR(start_a_program) {
     _Alignas(16) char stack[STACK_BYTES];
     unsigned way = roll(actor, 4);
     pid_t child = 0;
-    // posix_spawn blocks SIGCHLD for a while. If the child ended then, another thread's call would be cut short.
-    if (way == 0) CHECK(posix_spawn(&child, "/bin/sleep", NULL, NULL, (char *[]){"sleep", "100", NULL}, NULL) == 0);
+    // posix_spawn blocks SIGCHLD for a while. If the child ended then, another thread's call would be cut
+    // short.
+    if (way == 0)
+        CHECK(posix_spawn(&child, "/bin/sleep", NULL, NULL, (char *[]){"sleep", "100", NULL}, NULL) == 0);
     if (way == 0) nap(3000), kill(child, SIGTERM);
     if (way == 1 && (child = vfork()) == 0) _exit(execv(TRUE[0], TRUE));
     if (way == 2) child = clone(execute_true, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);

@@ -131,8 +131,10 @@ BEHAVIOUR(interrupt_a_call) {
         if (way == 2) result = nanosleep(&(struct timespec){100}, NULL);
         if (way == 3) result = poll(NULL, 0, 100000);
         if (way == 4) result = sigsuspend(&during);
-        if (way == 5) visit.way_out = &way_out;
-        while (way == 5) pause();
+        if (way == 5) {
+            visit.way_out = &way_out;
+            for (;;) pause();
+        }
     }
     visit.way_out = NULL;
     observe(actor, " %u %ld %d", way, result, result == -1 ? errno : 0);

@@ -42,11 +42,12 @@ struct scene {
     pthread_t caller;
     _Atomic int tid, is_over;
     int fd, peer, poller, queue, semaphores;
+    struct epoll_event event;
     char *data;
     struct iovec parts[2];
     struct msghdr message;
     struct mmsghdr messages[2];
-    struct epoll_event event;
+
     struct pollfd polled;
     struct timespec span, deadline, wall_deadline;
     sigset_t none, awaited;

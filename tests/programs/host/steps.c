@@ -1,6 +1,7 @@
 // steps STEP[=VALUE]...: does each step in turn, and then returns 0. A test spells out the life of a process
 // with it: `steps leak drop_privileges raise_signal=15`.
 #include "case.h"
+#include <aio.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/aio_abi.h>
@@ -95,6 +96,16 @@ STEP(garbage_thread) {
     usleep(atoi(value));
 }
 
+// libc starts a thread of its own for this, which then blocks in the read.
+STEP(read_asynchronously) {
+    static char byte;
+    static struct aiocb request = {.aio_buf = &byte, .aio_nbytes = 1};
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    request.aio_fildes = ends[0];
+    CHECK(aio_read(&request) == 0);
+}
+
 // ---- Surroundings ----
 
 STEP(change_directory) {
@@ -128,6 +139,29 @@ STEP(forbid_processes) {
     CHECK(setrlimit(RLIMIT_NPROC, &(struct rlimit){0, 0}) == 0);
 }
 
+STEP(limit_locked_memory) {
+    CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){atol(value), atol(value)}) == 0);
+}
+
+STEP(forbid_queued_signals) {
+    CHECK(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0, 0}) == 0);
+}
+
+// That many GiB, as databases do for a pool that may grow.
+STEP(reserve) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    CHECK(mmap(NULL, atol(value) << 30, PROT_NONE, flags, -1, 0) != MAP_FAILED);
+}
+
+// Nothing more will fit into the pipe.
+STEP(fill_stderr) {
+    int ends[2];
+    CHECK(pipe2(ends, O_NONBLOCK) == 0);
+    while (write(ends[1], "x", 1) == 1) {
+    }
+    CHECK(fcntl(ends[1], F_SETFL, 0) == 0 && dup2(ends[1], 2) == 2);
+}
+
 STEP(drop_privileges) {
     CHECK(setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
 }
@@ -159,6 +193,10 @@ STEP(lock_memory) {
     CHECK(mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0);
 }
 
+STEP(lock_current_memory) {
+    CHECK(mlockall(MCL_CURRENT) == 0);
+}
+
 STEP(use_aio) {
     static aio_context_t context;
     if (syscall(SYS_io_setup, 1, &context) != 0) exit(77);
@@ -169,18 +207,27 @@ STEP(use_io_uring) {
     if (syscall(SYS_io_uring_setup, 4, &parameters) < 0) exit(77);
 }
 
-// NUMBER,ERRNO: from now on that system call fails, in every thread.
-STEP(deny) {
-    unsigned number, error;
-    CHECK(sscanf(value, "%u,%u", &number, &error) == 2);
+static void install_filter(unsigned number, unsigned action) {
     struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+                                  BPF_STMT(BPF_RET | BPF_K, action),
                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     struct sock_fprog filter = {4, rules};
     CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0);
     calls_denied = 1;
+}
+
+// NUMBER,ERRNO: from now on that system call fails, in every thread.
+STEP(deny) {
+    unsigned number, error;
+    CHECK(sscanf(value, "%u,%u", &number, &error) == 2);
+    install_filter(number, SECCOMP_RET_ERRNO | error);
+}
+
+// NUMBER: from now on that system call kills, here and in every program that is started.
+STEP(forbid) {
+    install_filter(atoi(value), SECCOMP_RET_KILL_PROCESS);
 }
 
 // ---- Talking to the test ----

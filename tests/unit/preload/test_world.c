@@ -71,7 +71,8 @@ static long read_while_parked(struct call_frame *frame, void *argument) {
     thread->progress = 1;
     long result = SYSCALL(read, ends[0], &byte, 1);
     park_end(thread_current, frame);
-    return thread->progress = 1 + result;
+    thread->progress = 1 + result;
+    return result;
 }
 
 static void sleep_parked(struct test_thread *thread) {
