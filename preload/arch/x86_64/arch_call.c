@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { SYSCALL_LENGTH = 2, RESUME_FLAG = 1 << 16, MOVE_TO_EAX = 0xb8, MOVE_LENGTH = 5 };
+enum { SYSCALL_LENGTH = 2, RESUME_FLAG = 1 << 16 };
 // No address, and no number that a program is likely to have in rcx.
 static const greg_t MARK_BASE = 0x6c65616b73777000;
 
@@ -27,14 +27,9 @@ long call_result(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RAX];
 }
 
-// Compilers mostly put `mov $number, %eax` just before the instruction, or `xor %eax, %eax` for number 0.
 long call_number(const ucontext_t *context) {
     if (call_position_of(context) == CALL_REWOUND) return context->uc_mcontext.gregs[REG_RAX];
-    uintptr_t instruction = context_pc(context) - SYSCALL_LENGTH;
-    if (instruction % PAGE_BYTES < MOVE_LENGTH) return CALL_UNKNOWN;
-    const unsigned char *move = (const unsigned char *)instruction - MOVE_LENGTH;
-    if (move[0] == MOVE_TO_EAX && !move[3] && !move[4]) return move[1] | move[2] << 8;
-    return code_is(instruction - 2, "\x31\xc0") ? 0 : CALL_UNKNOWN;
+    return call_number_before(context_pc(context) - SYSCALL_LENGTH, context_sp(context));
 }
 
 void call_arguments(const ucontext_t *context, long arguments[ARGUMENT_REGISTERS]) {

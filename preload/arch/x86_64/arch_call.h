@@ -1,9 +1,8 @@
 // What a signal's context shows of a system call, and how to make that call go on. For signal handlers.
 #pragma once
 
+#include "arch_call_number.h"
 #include "arch_context.h"
-
-enum { CALL_UNKNOWN = -1 };
 
 enum call_position {
     CALL_OUTSIDE,
