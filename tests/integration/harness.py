@@ -189,6 +189,8 @@ def needs(*tools):
     return unittest.skipIf(missing, f"needs {', '.join(missing)}")
 
 
+ALL = "LEAKSWEEP_ALL" in os.environ  # set by `scripts/test --all`
+slow = unittest.skipUnless(ALL, "is slow; run scripts/test --all")
 needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root")
 
 

@@ -1,116 +1,18 @@
-"""Runs each program in tests/programs/cases, and compares the result with the comment that opens it.
+"""The cases that are judged by their report."""
 
-    leaks: BLOCKS BYTES       what it loses
-    stack: INNER ... OUTER    functions that the stack of some leak runs through
-    exit: STATUS              its own status, if that is not 0
-    honest: yes               it may be listed as not checked instead, but never with a wrong verdict
-    probe: yes                `leaksweep check` is run on it, over and over, until it ends
-    options: FLAGS            for `leaksweep run`
-    libs: FLAGS               for the linker
-    plugin: yes               it is also built with -DPLUGIN, and gets that library as its argument
-    mode: reclaim             it makes garbage, and must stay small under both strategies
-    mode: free                likewise, under that strategy alone
-    mode: spill               likewise
-    resident: MB              what small means, if that is not 150
-    gap: WORDS                the library must say so instead of collecting, if the system allows the case
-
-A case without a mode runs under both strategies too. There it collects all the time, with poison, and what
-it has reclaimed must be among what it loses. Every program prints "ok" last. LEAKSWEEP_REPEAT=N runs each N
-times.
-"""
-
-import json
-import os
-import re
-
-import harness
-
-CASES = harness.PROGRAMS / "cases"
-REPEAT = int(os.environ.get("LEAKSWEEP_REPEAT", 1))
-RESIDENT_MB = 150
+import cases
 
 
-class Case:
-    def __init__(self, source):
-        self.source = source
-        opening = source.read_text().partition("#include")[0]
-        self.header = dict(re.findall(r"^// (\w+): (.*?)\s*$", opening, re.MULTILINE))
-        self.status = int(self.header.get("exit", 0))
-        self.options = self.header.get("options", "").split()
-        self.leaks = tuple(map(int, self.header.get("leaks", "").split()))
-
-    def command(self):
-        libraries = self.header.get("libs", "").split()
-        builds = [[], ["-DPLUGIN", "-shared", "-fPIC"]] if "plugin" in self.header else [[]]
-        return [harness.compile_program(self.source, *flags, *libraries) for flags in builds]
+@cases.with_mode(None)
+class Report(cases.ReportTest):
+    pass
 
 
-class CaseTest(harness.TestCase):
-    @classmethod
-    def add(cls, case):
-        def test(self):
-            for _ in range(REPEAT):
-                self.check(case)
-
-        setattr(cls, f"test_{case.source.stem}", test)
-
-    def run_to_its_end(self, case, *options):
-        report = self.folder / "report.json"
-        command = [harness.LEAKSWEEP, "run", "--report", report, *case.options, *options, "--", *case.command()]
-        with harness.Process(command, cwd=self.folder) as process:
-            answers = harness.check_until_it_ends(process) if "probe" in case.header else None
-            result = process.wait()
-        self.assertEqual(result.stdout.splitlines()[-1:], ["ok"], result.stderr)
-        self.assertNotEqual(answers, [], "no check was answered")
-        result.report = json.loads(report.read_text())
-        return result
-
-    def was_honestly_unchecked(self, case, result):
-        return "honest" in case.header and result.report["summary"]["unchecked"] > 0
-
-
-class Report(CaseTest):
-    def check(self, case):
-        result = self.run_to_its_end(case)
-        if self.was_honestly_unchecked(case, result):
-            self.assert_status(result, harness.NOT_CHECKED)
-            return
-        self.assert_status(result, case.status or (harness.LEAKS_FOUND if case.leaks[0] else 0))
-        self.assert_leaked(result, *case.leaks)
-        if names := case.header.get("stack", "").split():
-            stacks = (iter(harness.functions(leak)) for leak in result.report["leaks"])
-            self.assertTrue(any(all(name in stack for name in names) for stack in stacks), result.stderr)
-
-
-class ReclaimTest(CaseTest):
-    strategy = None
-
-    def check(self, case):
-        forced = [] if "mode" in case.header else ["--cycle-every-ms=5"]
-        result = self.run_to_its_end(
-            case, f"--reclaim={self.strategy}", "--poison", "--stats", "--collect-at-exit", *forced
-        )
-        self.assert_status(result, case.status)
-        if "mode" in case.header:
-            self.assertLess(result.peak_bytes, int(case.header.get("resident", RESIDENT_MB)) * 1e6)
-        else:
-            self.assertLessEqual(result.report["summary"]["reclaimed_bytes"], case.leaks[1], result.stderr)
-        declined = "gap" in case.header and f"nothing is reclaimed for now: {case.header['gap']}" in result.stderr
-        if not declined and not self.was_honestly_unchecked(case, result):
-            cycles = [process["stats"]["cycles"] for process in result.report["processes"]]
-            self.assertGreater(min(cycles), 0, result.stderr)
-
-
-class Free(ReclaimTest):
+@cases.with_mode(None)
+class Free(cases.ReclaimTest):
     strategy = "free"
 
 
-class Spill(ReclaimTest):
+@cases.with_mode(None)
+class Spill(cases.ReclaimTest):
     strategy = "spill"
-
-
-SUITES = {None: [Report, Free, Spill], "reclaim": [Free, Spill], "free": [Free], "spill": [Spill]}
-for each in map(Case, sorted([*CASES.glob("*.c"), *CASES.glob("*.cc")])):
-    for suite in SUITES[each.header.get("mode")]:
-        suite.add(each)
-del suite

@@ -127,6 +127,7 @@ class Packages(InstallTest):
 
 class Source(InstallTest):
     @harness.needs("git")
+    @harness.slow
     def test_fetch_content_from_a_git_url(self):
         repository = self.folder / "repository"
         for name in ("preload", "analyzer", "scripts"):

@@ -10,6 +10,7 @@ import harness
 import host
 
 WORKLOADS = harness.ROOT / "tests" / "bench" / "workloads"
+QUICK_WORKLOADS = {"lua", "gawk"}
 
 
 class BesideNative(harness.TestCase):
@@ -80,7 +81,8 @@ class Workloads(BesideNative):
     def commands(self):
         for row in (WORKLOADS / "commands.tsv").read_text().splitlines():
             name, line = row.split("\t")
-            yield name, shlex.split(line)
+            if harness.ALL or name in QUICK_WORKLOADS:
+                yield name, shlex.split(line)
 
     def each(self, *options):
         for name, command in self.commands():
