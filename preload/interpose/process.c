@@ -169,12 +169,12 @@ EXPORT_AS_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
 EXPORT_AS_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
 
 EXPORT int system(const char *command) {
-    __attribute__((cleanup(environment_take_back))) char **kept = environment_lend();
+    __attribute__((unused, cleanup(environment_take_back))) char **kept = environment_lend();
     return NEXT(system)(command);
 }
 
 EXPORT FILE *popen(const char *command, const char *mode) {
-    __attribute__((cleanup(environment_take_back))) char **kept = environment_lend();
+    __attribute__((unused, cleanup(environment_take_back))) char **kept = environment_lend();
     return NEXT(popen)(command, mode);
 }
 

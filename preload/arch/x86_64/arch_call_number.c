@@ -14,7 +14,7 @@ static const uint8_t *code_before(uintptr_t address, size_t length) {
 
 // The offset if the code is `mov offset(%rsp), %reg`. Otherwise negative.
 static long stack_load_offset(const uint8_t *code, uint8_t reg) {
-    const uint8_t load[] = {0x48, 0x8b, 0x44 | reg << 3, 0x24};
+    const uint8_t load[] = {0x48, 0x8b, (uint8_t)(0x44 | reg << 3), 0x24};
     return memcmp(code, load, sizeof load) == 0 ? (int8_t)code[sizeof load] : -1;
 }
 
