@@ -57,6 +57,17 @@ static bool needs_reachable_sites(const struct options *options) {
            options->format->shows_reachable_sites;
 }
 
+// An object that is lost inside a pool is no block, so no scan finds it. What the user has set stands.
+static char **turn_pools_off(char **variables) {
+    static const char *const switches[][2] = {{"G_SLICE", "always-malloc"},
+                                              {"PYTHONMALLOC", "malloc"},
+                                              {"USE_ZEND_ALLOC", "0"},
+                                              {"GLIBCXX_FORCE_NEW", "1"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
+        variables = g_environ_setenv(variables, switches[i][0], switches[i][1], false);
+    return variables;
+}
+
 bool environment_make(struct environment *environment, const struct options *options, const char *channel,
                       GError **error) {
     *environment = (struct environment){0};
@@ -72,6 +83,7 @@ bool environment_make(struct environment *environment, const struct options *opt
         g_strdup_printf("%s%sonly-lost=%d%s", inherited ? inherited : "", inherited ? ":" : "",
                         !needs_reachable_sites(options), options->library->str);
     char **variables = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, true);
+    if (!options->keep_pools && !options->reclaiming) variables = turn_pools_off(variables);
     variables = g_environ_setenv(variables, OPTIONS_VARIABLE, settings, true);
     environment->variables = g_environ_setenv(variables, CHANNEL_VARIABLE, channel, true);
     return true;

@@ -66,6 +66,8 @@ const struct option_entry option_list[] = {
      .for_library = true},
     {"depth", "N", "Frames kept for each allocation (64)", RUN, OPTION_NUMBER, LIBRARY_ONLY, .least = 1,
      .most = LEAKS_DEPTH_MAX},
+    {"keep-pools", NULL, "Leave the pools of GLib, CPython and others on", RUN, OPTION_FLAG,
+     FIELD(keep_pools)},
     {"reclaim", "free|spill", "Reclaim leaks while the program runs (spill)", RUN, OPTION_STRATEGY,
      FIELD(reclaiming), .for_library = true},
     {"spill-dir", "DIR", "Where spilled pages go", RUN, OPTION_PATH, LIBRARY_ONLY},

@@ -54,6 +54,7 @@ struct options {
 
     GString *library; // the items for LEAKSWEEP_OPTIONS, each after a colon
     bool reclaiming;
+    bool keep_pools;
 };
 
 // The options point into argv. Clear them whether or not it succeeds.

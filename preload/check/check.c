@@ -39,7 +39,7 @@ struct dump check_dump_for(enum leaks_outcome outcome, int detail) {
 
 void check_scan(struct dump *dump, const struct world *world, long error) {
     struct roots roots = {0};
-    if (process_bypasses_malloc()) {
+    if (process_bypasses_malloc() || process.second_heap) {
         dump_outcome(dump, LEAKS_OWN_MALLOC, 0);
         return;
     }

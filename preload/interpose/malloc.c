@@ -13,12 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Nothing can be this large, so it fails like any other size that is too large.
-static size_t product_or_too_large(size_t count, size_t size) {
-    size_t product;
-    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
-}
-
 EXPORT void *malloc(size_t size) {
     return allocate(size, LEAKS_BY_MALLOC, STACK_ORIGIN());
 }

@@ -55,16 +55,22 @@ static bool is_wrapped_after(const struct image *library, const struct image *li
     return false;
 }
 
+static struct import ours(const struct image *library, const char *name) {
+    return (struct import){name, (void (*)(void))symbols_find_function(library->map, name, NULL)};
+}
+
 void linkage_redirect_libc(bool with_malloc) {
     struct image libc;
     struct image library;
     if (!find_images(&libc, &library)) return;
-    const char *names[COUNT_OF(malloc_family) + COUNT_OF(signal_family)];
+    struct import functions[COUNT_OF(malloc_family) + COUNT_OF(signal_family)];
     size_t count = 0;
-    for (size_t i = 0; with_malloc && i < COUNT_OF(malloc_family); i++) names[count++] = malloc_family[i];
+    for (size_t i = 0; with_malloc && i < COUNT_OF(malloc_family); i++)
+        functions[count++] = ours(&library, malloc_family[i]);
     for (size_t i = 0; i < COUNT_OF(signal_family); i++)
-        if (!is_wrapped_after(&library, &libc, signal_family[i])) names[count++] = signal_family[i];
-    symbols_redirect_exports(&libc, &library, names, count);
+        if (!is_wrapped_after(&library, &libc, signal_family[i]))
+            functions[count++] = ours(&library, signal_family[i]);
+    symbols_redirect_exports(&libc, functions, count);
 }
 
 void linkage_find_clock(void) {

@@ -58,17 +58,15 @@ void *symbols_find_function(const struct link_map *map, const char *name, const 
                                                                 : NULL;
 }
 
-void symbols_redirect_exports(const struct image *image, const struct image *to, const char *const names[],
-                              size_t count) {
+void symbols_redirect_exports(const struct image *image, const struct import *imports, size_t count) {
     uintptr_t table = (uintptr_t)dynamic_table(image->map, DT_SYMTAB);
     struct range pages = image_segment_at(image, table);
     pages.start = ROUND_DOWN(pages.start, PAGE_BYTES);
     int protection = image_protection_at(image, table);
     if (SYSCALL(mprotect, pages.start, range_length(pages), protection | PROT_WRITE) != 0) return;
     for (size_t i = 0; i < count; i++) {
-        ElfW(Sym) *original = symbols_find_export(image->map, names[i], NULL);
-        void *replacement = symbols_find_function(to->map, names[i], NULL);
-        if (original && replacement) original->st_value = (uintptr_t)replacement - image->map->l_addr;
+        ElfW(Sym) *original = symbols_find_export(image->map, imports[i].name, NULL);
+        if (original) original->st_value = (uintptr_t)imports[i].replacement - image->map->l_addr;
     }
     SYSCALL(mprotect, pages.start, range_length(pages), protection);
 }
@@ -76,28 +74,56 @@ void symbols_redirect_exports(const struct image *image, const struct image *to,
 static void write_slot(const struct image *image, uintptr_t slot, void (*function)(void)) {
     struct range sealed = image_segment(image, PT_GNU_RELRO);
     uintptr_t page = ROUND_DOWN(slot, PAGE_BYTES);
+    if (!(image_protection_at(image, slot) & PROT_WRITE)) return; // a relocation in code
     bool read_only = slot >= sealed.start && page + PAGE_BYTES <= sealed.end;
     if (read_only && SYSCALL(mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0) return;
     *(void (**)(void))slot = function;
     if (read_only) SYSCALL(mprotect, page, PAGE_BYTES, PROT_READ);
 }
 
-void symbols_redirect_imports(const struct image *image, const struct import *imports, size_t count) {
+struct import_walk {
+    const struct link_map *map;
+    size_t tables_begun, left;
+    const ElfW(Rela) * next;
+    const ElfW(Sym) * symbols;
+    const char *names;
+
+    const char *name;
+    uintptr_t slot;
+};
+
+static bool next_import(struct import_walk *walk) {
     static const struct {
         ElfW(Sxword) table, size;
     } tags[] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-    const struct link_map *map = image->map;
-    const ElfW(Sym) *symbols = dynamic_table(map, DT_SYMTAB);
-    const char *names = dynamic_table(map, DT_STRTAB);
-    for (size_t tag = 0; tag < COUNT_OF(tags); tag++) {
-        const ElfW(Rela) *relocation = dynamic_table(map, tags[tag].table);
-        size_t left = relocation ? dynamic_value(map, tags[tag].size) / sizeof *relocation : 0;
-        for (; left--; relocation++) {
-            if (!relocation_is_import(ELF64_R_TYPE(relocation->r_info))) continue;
-            const char *name = names + symbols[ELF64_R_SYM(relocation->r_info)].st_name;
-            for (size_t i = 0; i < count; i++)
-                if (strcmp(name, imports[i].name) == 0)
-                    write_slot(image, map->l_addr + relocation->r_offset, imports[i].replacement);
+    for (;;) {
+        while (walk->left) {
+            const ElfW(Rela) *relocation = walk->next++;
+            walk->left--;
+            if (!relocation_is_import(ELF64_R_TYPE(relocation->r_info)) || relocation->r_addend) continue;
+            walk->name = walk->names + walk->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
+            walk->slot = walk->map->l_addr + relocation->r_offset;
+            return true;
         }
+        if (walk->tables_begun == COUNT_OF(tags)) return false;
+        walk->symbols = dynamic_table(walk->map, DT_SYMTAB);
+        walk->names = dynamic_table(walk->map, DT_STRTAB);
+        walk->next = dynamic_table(walk->map, tags[walk->tables_begun].table);
+        size_t size = dynamic_value(walk->map, tags[walk->tables_begun++].size);
+        walk->left = walk->next && walk->symbols && walk->names ? size / sizeof *walk->next : 0;
     }
+}
+
+void symbols_redirect_imports(const struct image *image, const struct import *imports, size_t count) {
+    for (struct import_walk walk = {.map = image->map}; next_import(&walk);)
+        for (size_t i = 0; i < count; i++)
+            if (*walk.name == *imports[i].name && strcmp(walk.name, imports[i].name) == 0)
+                write_slot(image, walk.slot, imports[i].replacement);
+}
+
+bool symbols_imports_any(const struct link_map *map, const struct link_map *from,
+                         bool (*test)(const char *)) {
+    for (struct import_walk walk = {.map = map}; next_import(&walk);)
+        if (test(walk.name) && symbols_find_export(from, walk.name, NULL)) return true;
+    return false;
 }

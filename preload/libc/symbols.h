@@ -9,13 +9,14 @@ ElfW(Sym) * symbols_find_export(const struct link_map *map, const char *name, co
 // The same, as the address of a function.
 void *symbols_find_function(const struct link_map *map, const char *name, const char *version);
 
-// Makes the module's exports of those names lead to another module's, for all look-ups from now on.
-void symbols_redirect_exports(const struct image *image, const struct image *to, const char *const names[],
-                              size_t count);
-
-// Points the module's imports of some functions at others.
 struct import {
     const char *name;
     void (*replacement)(void);
 };
+// Makes the module's exports of those names lead to the replacements, for all look-ups from now on.
+void symbols_redirect_exports(const struct image *image, const struct import *imports, size_t count);
+// Points the module's imports of those names at them.
 void symbols_redirect_imports(const struct image *image, const struct import *imports, size_t count);
+
+// True if the module imports a name that passes the test, and that `from` exports.
+bool symbols_imports_any(const struct link_map *map, const struct link_map *from, bool (*test)(const char *));

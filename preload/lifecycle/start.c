@@ -13,6 +13,7 @@
 #include "lifecycle/environment.h"
 #include "lifecycle/forking.h"
 #include "lifecycle/sandbox.h"
+#include "malloc/other_allocators.h"
 #include "process/filters.h"
 #include "process/process.h"
 #include "report/channel.h"
@@ -44,6 +45,7 @@ static void attach(void) {
     stacks_on_growth(pruning_run);
     stacks_allow_pending(pending_resolve);
     linkage_redirect_libc(!process.own_malloc);
+    process.second_heap = !process.own_malloc && !other_allocators_take_over();
     thread_adopt();
     environment_start();
     ending_start();

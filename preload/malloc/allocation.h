@@ -17,6 +17,12 @@ void *reallocate(void *pointer, size_t size, enum leaks_allocator allocator, uin
                  uintptr_t bp);
 void deallocate_slowly(void *pointer, uintptr_t pc, uintptr_t sp, uintptr_t bp);
 
+// Nothing can be this large, so it fails like any other size that is too large.
+static inline size_t product_or_too_large(size_t count, size_t size) {
+    size_t product;
+    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
+}
+
 ALWAYS_INLINE void *allocate_at(struct thread *thread, size_t size, stack_id site) {
     unsigned class_id = size_class_of(size);
     struct slot slot;

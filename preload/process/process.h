@@ -17,12 +17,13 @@ enum process_phase {
     PROCESS_CHECKED, // the last check is made
 };
 
-// Written at start and in a forked child, but for the phase.
+// Written at start and in a forked child, but for the phase and the flags.
 struct process {
     _Atomic(enum process_phase) phase;
     int pid;
     bool own_malloc;      // something before us defines malloc
     bool malloc_called;   // which may merely pass the calls on
+    bool second_heap;     // it uses an allocator beside ours, which no scan sees into
     bool plain_operators; // the program has replaced neither operator new nor delete
 
     size_t command_size;

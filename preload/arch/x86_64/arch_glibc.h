@@ -34,7 +34,7 @@ static inline void thread_control_copy_to(struct thread_control *control) {
 
 // True if the relocation fills a slot with the address of a function.
 static inline bool relocation_is_import(uint64_t type) {
-    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
 }
 
 // Where glibc keeps an older behaviour under an older version, and we wrap both. exports.map has the newer.

@@ -1,0 +1,43 @@
+"""Blocks that do not come from malloc are seen, or the process is listed as not checked."""
+
+import harness
+import host
+
+LIBRARIES = {"JEMALLOC": "-ljemalloc", "MIMALLOC": "-lmimalloc", "TCMALLOC": "-l:libtcmalloc_minimal.so.4"}
+LINKINGS = [["-Wl,-z,lazy"], ["-Wl,-z,now", "-fno-plt"], ["-no-pie", "-fno-pic"]]
+
+
+class SharedAllocators(host.TestCase):
+    def test_their_calls_are_served_however_the_program_is_linked(self):
+        for name, library in LIBRARIES.items():
+            for linking in LINKINGS:
+                with self.subTest(name, linking=linking):
+                    program = host.program("other_allocators", f"-D{name}", library, *linking)
+                    self.assert_status(harness.run([program]), 0)
+                    result = harness.launch(program)
+                    self.assertEqual((result.stdout, result.report["misuses"]), ("ok\n", []), result.stderr)
+                    self.assert_leaked(result, *host.LEAK)
+                    self.assertEqual(harness.functions(result.report["leaks"][0])[:2], ["use", "main"])
+
+    def test_a_program_that_looks_for_one_finds_none(self):
+        self.assert_finds_the_leak(harness.launch(host.program("other_allocators")))
+
+    def test_a_program_with_heaps_of_its_own_is_unharmed_and_not_checked(self):
+        result = harness.launch(host.program("other_allocators", "-DMIMALLOC", "-DHEAPS", "-lmimalloc"))
+        self.assertEqual((result.stdout, host.unchecked(result)), ("ok\n", ["own-malloc"]), result.stderr)
+
+
+class Pools(host.TestCase):
+    def setting(self, *options, **how):
+        return harness.launch("sh", "-c", 'echo "$PYTHONMALLOC"', options=options, **how).stdout.strip()
+
+    def test_they_are_turned_off_unless_the_user_says_otherwise(self):
+        self.assertEqual(self.setting(), "malloc")
+        self.assertEqual(self.setting("--keep-pools"), "")
+        self.assertEqual(self.setting("--reclaim"), "")
+        self.assertEqual(self.setting(env={"PYTHONMALLOC": "debug"}), "debug")
+
+    def test_a_python_object_with_one_reference_too_many_is_found(self):
+        script = "import ctypes; ctypes.pythonapi.Py_IncRef(ctypes.py_object(bytes(300)))"
+        sizes = [leak["bytes"] for leak in harness.launch("python3", "-c", script).report["leaks"]]
+        self.assertIn(333, sizes)
