@@ -28,8 +28,7 @@ DECLARE_NEXT(_exit);
 static main_function *program_main;
 
 static long exit_from(struct call_frame *frame, struct next *next, int status) {
-    ending_begin(frame, status);
-    ((void (*)(int))next_function(next))(status);
+    ((void (*)(int))next_function(next))(ending_begin(frame, status));
     __builtin_unreachable();
 }
 

@@ -3,6 +3,7 @@
 #include "arch_glibc.h"
 #include "libc/next.h"
 #include "lifecycle/children.h"
+#include "lifecycle/ending.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/forking.h"
 #include "lifecycle/start.h"
@@ -22,7 +23,7 @@ EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (
 
 DECLARE_NEXT(__register_atfork);
 DECLARE_NEXT(_Fork);
-DECLARE_NEXT(daemon);
+
 DECLARE_NEXT(execve);
 DECLARE_NEXT(execvpe);
 DECLARE_NEXT(execveat);
@@ -52,6 +53,22 @@ EXPORT pid_t _Fork(void) {
     return pid;
 }
 
+struct clone_start {
+    int (*run)(void *);
+    void *argument;
+};
+
+static long end_clone(struct call_frame *frame, void *status) {
+    return ending_now(frame, (int)(intptr_t)status);
+}
+
+// libc ends the child by a raw system call when this returns.
+static int enter_clone(void *argument) {
+    const struct clone_start *start = argument;
+    forking_resume_child();
+    return (int)frame_call(end_clone, (void *)(intptr_t)start->run(start->argument));
+}
+
 EXPORT int clone(int (*run)(void *), void *stack, int flags, void *argument, ...) {
     va_list rest;
     va_start(rest, argument);
@@ -59,22 +76,19 @@ EXPORT int clone(int (*run)(void *), void *stack, int flags, void *argument, ...
     void *tls = va_arg(rest, void *);
     pid_t *child_tid = va_arg(rest, pid_t *);
     va_end(rest);
+    if (run && forking_is_done_by((unsigned)flags)) {
+        struct clone_start start = {run, argument};
+        forking_prepare();
+        int pid = NEXT(clone)(enter_clone, stack, flags, &start, parent_tid, tls, child_tid);
+        forking_resume_parent();
+        return pid;
+    }
     bool shares = sharers_come_of((unsigned)flags);
     if (shares) sharers_expect();
     int pid = NEXT(clone)(run, stack, flags, argument, parent_tid, tls, child_tid);
     if (shares) sharers_add(pid);
     return pid;
 }
-
-__attribute__((used)) static long enter_daemon(struct call_frame *frame, void *unused) {
-    (void)unused;
-    frame_clear_arguments(frame, 2);
-    forking_to_exit = frame;
-    int result = NEXT(daemon)((int)frame->arguments[0], (int)frame->arguments[1]);
-    forking_to_exit = NULL;
-    return result;
-}
-FRAME_ENTRY(daemon, enter_daemon, next_daemon);
 
 static int execute(const char *path, bool search, char *const arguments[], char *const environment[]) {
     library_start();

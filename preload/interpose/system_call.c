@@ -7,10 +7,12 @@
 #include "lifecycle/ending.h"
 #include "lifecycle/forking.h"
 #include "lifecycle/sandbox.h"
+#include "os/memory.h"
 #include "os/syscall.h"
 #include "safepoint/system_calls.h"
 #include "threads/sharers.h"
 
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -64,6 +66,18 @@ static void watch_filters(const struct call_frame *frame, long number, const lon
 
 WATCH(watch_filters, prctl, prctl);
 
+static void *choose_clone(unsigned long flags, uintptr_t stack) {
+    if (sharers_come_of(flags)) sharers_expect();
+    return forking_is_done_by(flags) && !stack ? (void *)syscall_forking : next_function(&next_syscall);
+}
+
+// Programs probe for the call with arguments that are invalid.
+static void *choose_clone3(const struct clone_args *wanted, size_t size) {
+    bool is_valid = size >= CLONE_ARGS_SIZE_VER0 && memory_is_readable((uintptr_t)&wanted->flags) &&
+                    memory_is_readable((uintptr_t)&wanted->stack);
+    return is_valid ? choose_clone(wanted->flags, wanted->stack) : next_function(&next_syscall);
+}
+
 // Most calls go straight on, with no frame of ours left: vfork and clone could not return through one.
 __attribute__((used)) static void *choose_system_call(struct call_frame *frame) {
     long number = frame->arguments[0];
@@ -73,10 +87,8 @@ __attribute__((used)) static void *choose_system_call(struct call_frame *frame) 
     watch_filters(frame, number, arguments);
     if (system_call_may_wait(number)) return (void *)syscall_blocking;
     switch (number) {
-    case SYS_clone:
-        if (sharers_come_of((unsigned long)arguments[0])) sharers_expect();
-        if (arguments[0] & (CLONE_VM | CLONE_FILES | CLONE_SETTLS) || arguments[1]) break;
-        return (void *)syscall_forking;
+    case SYS_clone: return choose_clone((unsigned long)arguments[0], (uintptr_t)arguments[1]);
+    case SYS_clone3: return choose_clone3((const struct clone_args *)arguments[0], (size_t)arguments[1]);
     case SYS_fork: return (void *)syscall_forking;
     case SYS_execve:
     case SYS_execveat: return (void *)execute;

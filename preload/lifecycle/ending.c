@@ -24,11 +24,16 @@ static void keep_stderr(void *unused) {
     if (!channel_is_open() && process_may_pause()) notice_keep_descriptor();
 }
 
-void ending_begin(const struct call_frame *frame, int status) {
-    if (!process_is_ours()) return;
+// Each handler runs once. Of two threads that exit, one would find ours taken, and end the process in the
+// middle of the check. So the second has the check made before it goes on.
+int ending_begin(const struct call_frame *frame, int status) {
+    static _Atomic int exiting_pid;
+    if (!process_is_ours()) return status;
+    bool is_second = atomic_exchange(&exiting_pid, process.pid) == process.pid && !exit_frame;
     exit_frame = frame;
     exit_status = status;
     keep_stderr(NULL);
+    return is_second ? ending_now(frame, status) : status;
 }
 
 // error() and err() call exit inside libc, where we cannot step in. A thread's destructors are the first

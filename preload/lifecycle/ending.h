@@ -6,8 +6,9 @@
 // To be called before any handler of the program's is registered, since handlers run in reverse order.
 void ending_start(void);
 
-// The program's part of this thread is over: what lies below the frame is dead.
-void ending_begin(const struct call_frame *frame, int status);
+// The program's part of this thread is over: what lies below the frame is dead. Returns the status to exit
+// with.
+int ending_begin(const struct call_frame *frame, int status);
 
 // For _exit. Returns the status to exit with.
 int ending_now(const struct call_frame *frame, int status);

@@ -7,13 +7,13 @@
 #include "heap/site_counts.h"
 #include "libc/glibc.h"
 #include "libc/next.h"
-#include "lifecycle/ending.h"
 #include "lifecycle/environment.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/syscall.h"
 #include "process/process.h"
 #include "report/channel.h"
+#include "safepoint/dispositions.h"
 #include "threads/sharers.h"
 
 #include <sys/single_threaded.h>
@@ -23,7 +23,6 @@
 DECLARE_NEXT(__register_atfork);
 
 static THREAD_LOCAL bool locked;
-THREAD_LOCAL const struct call_frame *forking_to_exit;
 
 // In the order of their ranks.
 static const struct {
@@ -58,6 +57,7 @@ void forking_resume_child(void) {
     process.pid = (int)SYSCALL(getpid);
     if (process.phase == PROCESS_CHECKED) process.phase = PROCESS_RUNNING;
     pause_times = (struct pause_times){0};
+    if (process.pid == 1) dispositions_restore_defaults();
     threads_forget_others();
     sharers_forget();
     heap_begin_fork_level();
@@ -77,7 +77,6 @@ static void before_fork(void) {
 static void in_parent(void) {
     if (!__libc_single_threaded) _IO_list_unlock();
     forking_resume_parent();
-    if (forking_to_exit) ending_now(forking_to_exit, 0);
 }
 
 static void in_child(void) {

@@ -85,6 +85,17 @@ void dispositions_start(signal_handler *handlers_entry) {
     }
 }
 
+void dispositions_restore_defaults(void) {
+    for (uint64_t signals = ENDING_SIGNALS; signals; signals &= signals - 1) {
+        int signal = __builtin_ctzl(signals) + 1;
+        struct signal_action action = signal_get_action(signal);
+        if (!entry || action.handler != entry || wanted[signal].handler != SIGNAL_DEFAULT) continue;
+        action.handler = SIGNAL_DEFAULT;
+        action.flags = wanted[signal].flags;
+        signal_set_action(signal, &action);
+    }
+}
+
 int dispositions_change(sigaction_function *change, int signal, const struct sigaction *action,
                         struct sigaction *old) {
     if (signal < 1 || signal >= NSIG) return change(signal, action, old);

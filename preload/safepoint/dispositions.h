@@ -13,6 +13,8 @@ struct disposition {
 };
 
 void dispositions_start(signal_handler *entry);
+// For a child that is the first process of a namespace, and so outlives those four.
+void dispositions_restore_defaults(void);
 
 // For a signal that has reached the entry. The second also resets a handler that is to run only once.
 struct disposition dispositions_get(int signal);

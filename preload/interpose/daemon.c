@@ -1,0 +1,35 @@
+// libc's daemon() ends the parent where no wrapper sees it, and no fork handler is told whether there is a
+// child. So this does the whole job.
+
+#include "lifecycle/ending.h"
+#include "os/syscall.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+static long silence_standard_descriptors(void) {
+    long fd = SYSCALL(openat, AT_FDCWD, "/dev/null", O_RDWR);
+    if (fd < 0) return fd;
+    struct stat status = {0};
+    long result = SYSCALL(fstat, fd, &status);
+    if (result == 0 && (!S_ISCHR(status.st_mode) || status.st_rdev != makedev(1, 3))) result = -ENODEV;
+    for (int standard = 0; result == 0 && standard <= STDERR_FILENO; standard++) SYSCALL(dup2, fd, standard);
+    if (result != 0 || fd > STDERR_FILENO) SYSCALL(close, fd);
+    return result;
+}
+
+__attribute__((used)) static long enter_daemon(struct call_frame *frame, void *unused) {
+    (void)unused;
+    frame_clear_arguments(frame, 2);
+    bool keeps_directory = (int)frame->arguments[0], keeps_descriptors = (int)frame->arguments[1];
+    pid_t child = fork();
+    if (child > 0) _exit(ending_now(frame, 0));
+    if (child < 0 || setsid() < 0) return -1;
+    if (!keeps_directory) (void)!chdir("/");
+    return keeps_descriptors ? 0 : syscall_result_to_errno(silence_standard_descriptors());
+}
+__attribute__((used)) static const char no_datum;
+FRAME_ENTRY(daemon, enter_daemon, no_datum);
