@@ -19,6 +19,7 @@ struct judge {
     GPtrArray *bad_built_in; // char *: why such a text was refused
     struct scope *scope;
     bool is_one_process;
+    double max_growth;
     char *baseline_path;            // or NULL
     struct baseline_file *baseline; // likewise
     GHashTable *matched;            // an entry -> struct growth, whether or not it grew
@@ -62,6 +63,7 @@ struct judge *judge_new(const struct judge_options *options, GError **error) {
         .problems = g_ptr_array_new(),
     };
     judge->is_one_process = options->is_one_process;
+    judge->max_growth = options->update_baseline ? 0 : options->max_growth; // an update accepts any size
     if (options->only && options->only[0]) judge->scope = scope_new(options->only);
     if (!load_rules(judge, options->suppressions, error) ||
         (options->baseline && !load_baseline(judge, options->baseline, options->update_baseline, error))) {
@@ -228,6 +230,25 @@ static void compare_with_baseline(struct judge *judge, const struct result *resu
     g_array_sort(judge->findings.grown, compare_growth);
 }
 
+// Small leaks vary by large factors from run to run.
+static bool has_outgrown(const struct growth *growth, double factor) {
+    enum { HARMLESS_BYTES = 1 << 20 };
+    uint64_t listed = growth->entry->amount.bytes;
+    return growth->now.bytes >= listed && growth->now.bytes - listed >= HARMLESS_BYTES &&
+           (double)growth->now.bytes >= (double)listed * factor;
+}
+
+static void renew_outgrown(const struct judge *judge, const struct result *result) {
+    for (unsigned i = 0; i < result->leaks->len; i++) {
+        struct leak *leak = result->leaks->pdata[i];
+        if (leak->verdict.status != LEAK_KNOWN) continue;
+        const struct growth *growth = g_hash_table_lookup(judge->matched, leak->verdict.cause);
+        if (!has_outgrown(growth, judge->max_growth)) continue;
+        leak->verdict = (struct verdict){LEAK_NEW, NULL};
+        leak->outgrown = &growth->entry->amount;
+    }
+}
+
 static void forget_stacks(struct judge *judge) {
     if (judge->given) suppressor_forget_stacks(judge->given);
     GHashTableIter each;
@@ -243,6 +264,7 @@ void judge_finish(struct judge *judge, const struct result *result) {
     if (judge->baseline) baseline_match(judge->baseline, result, settled);
     leak_id_separate(result, settled);
     if (judge->baseline) compare_with_baseline(judge, result);
+    if (judge->max_growth > 0) renew_outgrown(judge, result);
     find_rules_used(findings->rules_used, result);
 
     g_free(findings->only_hint);

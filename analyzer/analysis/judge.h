@@ -9,6 +9,7 @@
 struct judge_options {
     const char *baseline;
     bool update_baseline;
+    double max_growth; // 0 if a known leak may grow without limit
     char *const *suppressions;
     char *const *only;
     bool is_one_process; // of many that report on their own, so it need not be in scope

@@ -52,13 +52,14 @@ struct leak {
     char id[LEAK_ID_SIZE];   // that of its site, unless the judge had to tell two leaks apart
     const struct site *site; // of a cycle's sites, the one with the lowest id
     struct verdict verdict;
-    struct leaks_amount total;  // with all that it holds
-    struct leaks_amount direct; // the blocks that nothing else holds; those in cycles are among them
-    uint64_t cycles;            // how many separate cycles
-    uint64_t cycle_blocks;      // the blocks in them
-    const char *class_name;     // of its C++ objects, or NULL
-    GArray *hits;               // struct leak_hit, in the order of the processes
-    GArray *parts;              // struct leak_part, largest first, without the direct blocks of `site`
+    struct leaks_amount total;           // with all that it holds
+    struct leaks_amount direct;          // the blocks that nothing else holds; those in cycles are among them
+    uint64_t cycles;                     // how many separate cycles
+    uint64_t cycle_blocks;               // the blocks in them
+    const struct leaks_amount *outgrown; // its baseline entry's, if it is new for having grown; or NULL
+    const char *class_name;              // of its C++ objects, or NULL
+    GArray *hits;                        // struct leak_hit, in the order of the processes
+    GArray *parts; // struct leak_part, largest first, without the direct blocks of `site`
 };
 
 struct misuse {

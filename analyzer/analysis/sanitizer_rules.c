@@ -58,7 +58,8 @@ static const struct rule *match_text(struct sanitizer_rules *rules, const char *
 }
 
 static const struct rule *match_frame(struct sanitizer_rules *rules, const struct frame *frame) {
-    const struct rule *rule = match_text(rules, frame->module->path);
+    const struct rule *rule =
+        match_text(rules, *frame->module->path ? frame->module->path : "<unknown module>");
     if (!rule) rule = match_text(rules, frame->function);
     if (!rule) rule = match_text(rules, frame->path);
     // GCC's LeakSanitizer shows a static C++ function without its parameters.

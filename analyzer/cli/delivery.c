@@ -33,6 +33,7 @@ struct judge *delivery_prepare(const struct options *options, GError **error) {
     }
     struct judge_options judging = {.baseline = options->baseline,
                                     .update_baseline = options->update_baseline,
+                                    .max_growth = options->max_growth,
                                     .suppressions = options->suppressions,
                                     .only = options->only,
                                     .is_one_process = options->verdict_fd >= 0};

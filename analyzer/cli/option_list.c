@@ -46,6 +46,8 @@ const struct option_entry option_list[] = {
     {"baseline", "FILE", "Fail only on what FILE does not list", JUDGING | WATCH, OPTION_PATH,
      FIELD(baseline)},
     {"update-baseline", NULL, "Write the baseline", JUDGING, OPTION_FLAG, FIELD(update_baseline)},
+    {"max-growth", "FACTOR", "Fail on a known leak that has grown so many times, or off (10)",
+     JUDGING | WATCH, OPTION_FACTOR, FIELD(max_growth), .for_library = true},
     {"suppressions", "FILE", "Apply a LeakSanitizer or Valgrind file", ALL & ~WHY, OPTION_PATHS,
      FIELD(suppressions), .for_library = true},
     {"gen-suppressions", NULL, "Print a rule for each new leak", JUDGING, OPTION_FLAG,

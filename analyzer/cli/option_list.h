@@ -18,6 +18,7 @@ enum option_type {
     OPTION_PATH,     // const char *
     OPTION_PATHS,    // char **; repeatable
     OPTION_NUMBER,   // int, from `least` to `most`
+    OPTION_FACTOR,   // double, at least 1; or 0 for "off"
     OPTION_DURATION, // uint64_t, in milliseconds
     OPTION_SIZE,     // for the library alone
     OPTION_FORMAT,   // const struct render_format *

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { DEFAULT_EVERY_MS = 10000, DEFAULT_TIMEOUT_MS = 10000 };
+enum { DEFAULT_EVERY_MS = 10000, DEFAULT_TIMEOUT_MS = 10000, DEFAULT_MAX_GROWTH = 10 };
 
 struct unit {
     const char *names; // between spaces
@@ -46,6 +46,17 @@ static bool parse_number(const struct option_entry *option, const char *text, ui
     return g_ascii_string_to_unsigned(text, 10, option->least, option->most, number, NULL) ||
            failure_set(error, "--%s takes a whole number from %u to %u, not '%s'", option->name,
                        option->least, option->most, text);
+}
+
+static bool parse_factor(const struct option_entry *option, const char *text, double *factor,
+                         GError **error) {
+    static const struct unit thousandths[] = {{"  x ", 1e3}, {0}};
+    uint64_t number = 0;
+    if (g_ascii_strcasecmp(text, "off") != 0 &&
+        (!parse_quantity(text, thousandths, &number) || number < 1000))
+        return failure_set(error, "--%s takes a number from 1 up, or off, not '%s'", option->name, text);
+    *factor = (double)number / 1e3;
+    return true;
 }
 
 static bool parse_format(const char *text, const struct render_format **found, GError **error) {
@@ -89,6 +100,7 @@ static char *convert(const struct option_entry *option, char *value, void *field
     case OPTION_PATH: *(const char **)field = value; return absolute(value);
     case OPTION_PATHS: append(field, value); return absolute(value);
     case OPTION_FORMAT: return parse_format(value, field, error) ? g_strdup(value) : NULL;
+    case OPTION_FACTOR: return parse_factor(option, value, field, error) ? g_strdup(value) : NULL;
     case OPTION_STRATEGY:
         *(bool *)field = true;
         if (!value) return g_strdup("spill");
@@ -226,6 +238,7 @@ bool options_parse(struct options *options, int argc, char **argv, GError **erro
                                 .debug_dirs = g_new0(char *, 1),
                                 .every_ms = DEFAULT_EVERY_MS,
                                 .timeout_ms = DEFAULT_TIMEOUT_MS,
+                                .max_growth = DEFAULT_MAX_GROWTH,
                                 .leak_status = STATUS_NEW_LEAKS,
                                 .verdict_fd = -1,
                                 .library = g_string_new(NULL)};

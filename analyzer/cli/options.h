@@ -36,6 +36,7 @@ struct options {
 
     const char *baseline;
     bool update_baseline;
+    double max_growth;
     char **suppressions;
     char **only;
 

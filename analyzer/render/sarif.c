@@ -12,12 +12,15 @@
 
 #define SCHEMA "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
+// GitHub refuses a file with more.
+enum { RESULTS_MAX = 25000 };
+
 struct sarif {
     FILE *out;
     bool allow_unchecked;
     struct repository *repository;
     GHashTable *locations; // a frame -> its JSON
-    const char *separator;
+    uint64_t results;      // with those that were left out
 };
 
 // Takes over `value`.
@@ -30,10 +33,14 @@ static char *dump(json_t *value) {
 
 static json_t *message_of(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    // "[text](target)" would be shown as a link.
-    g_auto(GStrv) parts = g_strsplit(valid, "](", -1);
-    g_autofree char *plain = g_strjoinv("] (", parts);
-    return json_pack("{ss}", "text", plain);
+    // "[text](target)" would be shown as a link, and "{0}" be taken for a placeholder.
+    g_autoptr(GString) plain = g_string_new(NULL);
+    for (const char *at = valid; *at; at++) {
+        g_string_append_c(plain, *at);
+        if (*at == '{' || *at == '}') g_string_append_c(plain, *at);
+        if (at[0] == ']' && at[1] == '(') g_string_append_c(plain, ' ');
+    }
+    return json_pack("{ss}", "text", plain->str);
 }
 
 static json_t *artifact_of(struct sarif *sarif, const char *path, bool may_be_ours) {
@@ -82,15 +89,16 @@ static void write_stack(struct sarif *sarif, const struct stack *stack) {
 
 static void write_result(const struct ci_case *ci_case, void *data) {
     struct sarif *sarif = data;
+    if (sarif->results++ >= RESULTS_MAX) return;
     g_autofree char *message = dump(message_of(ci_case->message));
     // GitHub tells alerts apart by the second fingerprint. Its own would confuse the callers of one wrapper.
     fprintf(sarif->out,
             "%s\n{\"ruleId\":\"%s\",\"ruleIndex\":%d,\"level\":\"%s\",\"message\":%s,\"partialFingerprints\":"
             "{\"leaksweepId/v1\":\"%s\",\"primaryLocationLineHash\":\"%s:1\"},",
-            sarif->separator, ci_kind_name(ci_case->kind), ci_case->kind,
+            sarif->results > 1 ? "," : "", ci_kind_name(ci_case->kind), ci_case->kind,
             ci_case->kind == CI_UNCHECKED && sarif->allow_unchecked ? "warning" : "error", message,
             ci_case->key, ci_case->key);
-    sarif->separator = ",";
+
     if (ci_case->stack && ci_case->stack->count) {
         write_stack(sarif, ci_case->stack);
     } else {
@@ -126,23 +134,28 @@ static json_t *describe_tool(void) {
                      "rules", rules);
 }
 
-static json_t *describe_run(const struct result *result, bool allow_unchecked) {
+// The execution is leaksweep's own, and not the command's. GitHub refuses a file that says it failed.
+static json_t *describe_run(const struct result *result, const struct sarif *sarif) {
     g_autofree char *summary = words_summary(result);
-    return json_pack("{sbsiso}", "executionSuccessful", result->recording->run.status == 0, "exitCode",
-                     result_exit_status(result, allow_unchecked), "toolExecutionNotifications",
-                     json_pack("[{ssso}]", "level", "note", "message", message_of(summary)));
+    json_t *notes = json_pack("[{ssso}]", "level", "note", "message", message_of(summary));
+    if (sarif->results > RESULTS_MAX) {
+        g_autofree char *cut =
+            g_strdup_printf("Only the first %s of %s results are listed.", words_number(RESULTS_MAX).text,
+                            words_number(sarif->results).text);
+        json_array_append_new(notes, json_pack("{ssso}", "level", "warning", "message", message_of(cut)));
+    }
+    return json_pack("{sbsiso}", "executionSuccessful", true, "exitCode",
+                     result_exit_status(result, sarif->allow_unchecked), "toolExecutionNotifications", notes);
 }
 
 void render_sarif(const struct result *result, const struct render_options *options, FILE *out) {
     g_autoptr(GHashTable) locations = g_hash_table_new_full(NULL, NULL, NULL, free);
-    struct sarif sarif = {out, options->allow_unchecked, repository_new(), locations, ""};
+    struct sarif sarif = {out, options->allow_unchecked, repository_new(), locations, 0};
     g_autofree char *tool = dump(describe_tool());
-    g_autofree char *run = dump(describe_run(result, options->allow_unchecked));
-    fprintf(out,
-            "{\"$schema\":\"%s\",\"version\":\"2.1.0\",\"runs\":[{\n\"tool\":%s,\n\"invocations\":[%s],\n"
-            "\"results\":[",
-            SCHEMA, tool, run);
+    fprintf(out, "{\"$schema\":\"%s\",\"version\":\"2.1.0\",\"runs\":[{\n\"tool\":%s,\n\"results\":[", SCHEMA,
+            tool);
     ci_cases_visit(result, true, write_result, &sarif);
-    fputs("\n]}]}\n", out);
+    g_autofree char *run = dump(describe_run(result, &sarif));
+    fprintf(out, "\n],\n\"invocations\":[%s]}]}\n", run);
     repository_free(sarif.repository);
 }

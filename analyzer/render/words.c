@@ -70,6 +70,7 @@ char *words_leak(const struct leak *leak) {
     else if (held)
         g_string_append(text, words_count(leak->direct.blocks, "block").text);
     if (held) g_string_append_printf(text, ", holding %s more", words_number(held).text);
+    if (leak->outgrown) g_string_append_printf(text, ", up from %s", words_bytes(leak->outgrown->bytes).text);
     return g_string_free(text, false);
 }
 

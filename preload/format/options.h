@@ -27,6 +27,7 @@
 #define REPORT_OPTIONS(X)                                                                                    \
     X("suppressions", true)                                                                                  \
     X("baseline", true)                                                                                      \
+    X("max-growth", false)                                                                                   \
     X("only", true)                                                                                          \
     X("debug-dir", true)                                                                                     \
     X("report", true)                                                                                        \

@@ -9,9 +9,11 @@
 #include "lifecycle/sandbox.h"
 #include "os/memory.h"
 #include "os/syscall.h"
+#include "roots/declared.h"
 #include "safepoint/system_calls.h"
 #include "threads/sharers.h"
 
+#include <linux/io_uring.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -78,6 +80,12 @@ static void *choose_clone3(const struct clone_args *wanted, size_t size) {
     return is_valid ? choose_clone(wanted->flags, wanted->stack) : next_function(&next_syscall);
 }
 
+static void watch_ring(const struct io_uring_params *wanted) {
+    enum { IN_OWN_MEMORY = 1 << 14 }; // IORING_SETUP_NO_MMAP, which older headers lack
+    if (memory_is_readable((uintptr_t)&wanted->flags) && wanted->flags & IN_OWN_MEMORY)
+        declared_note_hidden_queue();
+}
+
 // Most calls go straight on, with no frame of ours left: vfork and clone could not return through one.
 __attribute__((used)) static void *choose_system_call(struct call_frame *frame) {
     long number = frame->arguments[0];
@@ -92,6 +100,7 @@ __attribute__((used)) static void *choose_system_call(struct call_frame *frame) 
     case SYS_fork: return (void *)syscall_forking;
     case SYS_execve:
     case SYS_execveat: return (void *)execute;
+    case SYS_io_uring_setup: watch_ring((const struct io_uring_params *)arguments[1]); break;
     case SYS_sigaltstack: return (void *)change_signal_stack;
     case SYS_exit_group:
         frame_clear_arguments(frame, 2);

@@ -13,6 +13,7 @@ static VECTOR(struct range) ranges;
 static struct table queue_values = {.record_size = sizeof(struct queue_value)};
 
 static _Atomic uint64_t signals_to_process, signals_to_threads;
+static _Atomic bool any_hidden_queue;
 
 bool declared_add_range(struct range range) {
     notes_lock();
@@ -42,6 +43,14 @@ bool declared_hold_for_queue(int queue, const void *value) {
 void declared_note_signal(int signal, bool to_thread) {
     if (signal >= 1 && signal < NSIG)
         *(to_thread ? &signals_to_threads : &signals_to_process) |= SIGNAL_BIT(signal);
+}
+
+void declared_note_hidden_queue(void) {
+    any_hidden_queue = true;
+}
+
+bool declared_any_hidden_queue(void) {
+    return any_hidden_queue;
 }
 
 uint64_t declared_signals(bool to_thread) {

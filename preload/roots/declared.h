@@ -15,7 +15,13 @@ bool declared_hold_for_queue(int queue, const void *value);
 // A signal of this number is being queued with a pointer into the heap. Takes no lock.
 void declared_note_signal(int signal, bool to_thread);
 
+// The program is making an io_uring that need have neither a descriptor nor a mapping of the kernel's, so
+// that no scan could tell whether it is still there. Takes no lock.
+void declared_note_hidden_queue(void);
+
 // ---- In a stopped world ----
+
+bool declared_any_hidden_queue(void);
 
 // Adds the ranges, and the roots among heap/notes.h.
 void declared_capture(struct root_words *words);

@@ -109,6 +109,7 @@ struct kernel_roots kernel_roots_capture(struct root_words *words, const struct 
         capture.found.gaps |= LEAKS_GAP_DESCRIPTORS;
     capture.found.may_have_userfaultfd |= (capture.found.gaps & LEAKS_GAP_DESCRIPTORS) != 0;
     if (may_signals_hold_pointers(world, add_timers(&capture))) capture.found.gaps |= LEAKS_GAP_SIGNALS;
+    if (declared_any_hidden_queue()) capture.found.gaps |= LEAKS_GAP_KERNEL_QUEUE;
     VECTOR_FREE(&capture.buffer);
     return capture.found;
 }

@@ -12,6 +12,7 @@
     mode: free                likewise, under that strategy alone
     mode: spill               likewise
     resident: MB              what small means, if that is not 150
+    steady: yes               it would see a cycle's helper, so it collects only at exit
     gap: WORDS                the library must say so instead of collecting, if the system allows the case
 
 A case without a mode runs under both strategies too. There it collects all the time, with poison, and what
@@ -86,7 +87,7 @@ class ReclaimTest(CaseTest):
     strategy = None
 
     def check(self, case):
-        forced = [] if "mode" in case.header else ["--cycle-every-ms=5"]
+        forced = [] if case.header.keys() & {"mode", "steady"} else ["--cycle-every-ms=5"]
         result = self.run_to_its_end(
             case, f"--reclaim={self.strategy}", "--poison", "--stats", "--collect-at-exit", *forced
         )

@@ -6,7 +6,7 @@ import subprocess
 import urllib.parse
 from xml.etree import ElementTree
 
-from harness import LEAKS_FOUND, TestCase, compile_program, launch
+from harness import LEAKS_FOUND, OWN_ERROR, TestCase, compile_program, launch
 from vendor_project import build, built
 
 ODD = b"a\"'<&>]]>\x01\x1b\xff\xef\xbf\xbf%#](x)"
@@ -17,6 +17,8 @@ class Reports(TestCase):
         sarif, junit = self.folder / "out.sarif", self.folder / "out.xml"
         result = launch(*command, options=["--report", sarif, "--report", junit, *options], **how)
         (run,) = json.loads(sarif.read_text())["runs"]
+        self.assertTrue(run["invocations"][0]["executionSuccessful"])
+        self.notes = [note["message"]["text"] for note in run["invocations"][0]["toolExecutionNotifications"]]
         suite = ElementTree.parse(junit).find("testsuite")
         names = [case.get("name") for case in suite]
         self.assertEqual(len(set(names)), int(suite.get("tests")))
@@ -56,6 +58,37 @@ class Reports(TestCase):
         _, alerts, suite = self.report(program, "buffer", "later", options=options)
         self.assertEqual((len(alerts), suite.get("failures"), suite.get("skipped")), (1, "1", "2"))
         self.assertIn("forget_buffer", suite.find("testcase/failure").text)
+
+    def test_a_known_leak_that_outgrows_its_entry_fails_in_every_format(self):
+        source = "#include <stdlib.h>\nint main(int c, char **v) { for (int i = atoi(v[1]); i--;) malloc(4096); }"
+        program = compile_program(self.write("grow.c", source), "-O0")
+        options = ["--baseline", self.folder / "baseline"]
+        launch(program, 1, options=[*options, "--update-baseline"])
+        self.assert_status(launch(program, 256, options=options), 0)  # not yet 1 MiB more
+        result, (alert,), suite = self.report(program, 10_000, options=options)
+        self.assert_status(result, LEAKS_FOUND)
+        self.assert_leaked(result, 10_000, 40_960_000)
+        for text in (result.stderr, alert["message"]["text"], suite.find("testcase/failure").get("message")):
+            self.assertIn("up from 4.0 KiB", text)
+        for limit, status in {"OFF": 0, "10000.5": 0, "10000": LEAKS_FOUND, "0.5": OWN_ERROR}.items():
+            self.assert_status(launch(program, 10_000, options=[*options, "--max-growth", limit]), status)
+        self.assert_status(launch(program, 10_000, options=[*options, "--update-baseline"]), 0)
+        self.assertRegex(options[1].read_text(), r"\A#.*\n\w+ malloc < main \(40960000 B in 10000 blocks.*\n\Z")
+        self.assert_status(launch(program, 20_000, options=options), 0)
+
+    def test_sarif_stays_within_what_github_takes(self):
+        source = """#include <stdlib.h>
+            #define TIMES_30(x) x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x
+            void lose(void) { TIMES_30(malloc(1);) }
+            void call(void) { TIMES_30(lose();) }
+            int main(void) { TIMES_30(call();) }"""
+        _, alerts, _ = self.report(compile_program(self.write("many.c", source), "-O0", "-g0"))
+        self.assertEqual(len(alerts), 25_000)
+        self.assertEqual(self.notes[-1], "Only the first 25,000 of 27,000 results are listed.")
+
+    def test_braces_in_a_message_are_no_placeholders(self):
+        _, (alert,), _ = self.report(compile_program("ci/table.c", "-static"), "{0}")
+        self.assertIn("{{0}}", alert["message"]["text"])
 
     def test_a_clean_run_is_a_passing_suite_and_a_failed_one_is_not(self):
         _, alerts, suite = self.report("true")

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import LEAKS_FOUND, OWN_ERROR, TestCase, launch, needs, run
+from harness import LEAKS_FOUND, OWN_ERROR, TestCase, compile_program, launch, needs, run
 from vendor_project import built, under_another_libc, with_status
 
 FLAGS = ("-g", "-O0", "-fno-builtin")
@@ -61,6 +61,21 @@ class Suppressions(TestCase):
             with self.subTest(rule=rule):
                 # The block that a second leak also holds stays with that leak.
                 self.assert_suppresses(rule, size - 1000 if rule == "leak:first_holder" else size)
+
+    def test_a_frame_in_no_module_has_leak_sanitizers_name(self):
+        source = """#include <dlfcn.h>
+            #include <stdlib.h>
+            #include <string.h>
+            #include <sys/mman.h>
+            void *call(void *(*function)(size_t)) { return function(50); }
+            int main(void) {
+                char *copy = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                memcpy(copy, call, (char *)main - (char *)call);
+                ((void (*)(void *))copy)(dlsym(RTLD_DEFAULT, "malloc"));
+            }"""
+        program = compile_program(self.write("generated.c", source), "-O0")
+        self.assert_leaked(launch(program), 1, 50)
+        self.assert_status(launch(program, options=["--suppressions", self.write("r", "leak:<unknown module>")]), 0)
 
     def test_valgrind_rules(self):
         for lines, size in VALGRIND_RULES.items():

@@ -1,5 +1,6 @@
 // what: a program that starts nothing has no child to wait for and one thread (which unshare and setns need)
 // leaks: 0 0
+// steady: yes
 #include "case.h"
 #include <dirent.h>
 
