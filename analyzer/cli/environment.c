@@ -61,7 +61,7 @@ static bool needs_reachable_sites(const struct options *options) {
 static char **turn_pools_off(char **variables) {
     static const char *const switches[][2] = {{"G_SLICE", "always-malloc"},
                                               {"PYTHONMALLOC", "malloc"},
-                                              {"USE_ZEND_ALLOC", "0"},
+
                                               {"GLIBCXX_FORCE_NEW", "1"}};
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
         variables = g_environ_setenv(variables, switches[i][0], switches[i][1], false);

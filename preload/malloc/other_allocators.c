@@ -2,11 +2,9 @@
 
 #include "base/text.h"
 #include "libc/glibc.h"
-#include "malloc/allocation.h"
 #include "malloc/other_calls.h"
 #include "process/process.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_served(const char *name) {
@@ -49,15 +47,6 @@ static bool is_called(const struct link_map *first, const struct link_map *alloc
     return false;
 }
 
-// tcmalloc drops an object of its own as it starts, which is no leak of the program's.
-static void *new_for_allocator(size_t size) {
-    allocation_change_depths(0, 1);
-    void *pointer = malloc(size);
-    allocation_change_depths(0, -1);
-    if (!pointer) abort();
-    return pointer;
-}
-
 static void take_over(const struct link_map *first, const struct link_map *allocator) {
     struct import calls[OTHER_CALLS_MAX];
     size_t count = 0;
@@ -73,7 +62,8 @@ static void take_over(const struct link_map *first, const struct link_map *alloc
         }
         symbols_redirect_exports(&image, calls, count);
         if (process.plain_operators)
-            symbols_redirect_imports(&image, &(struct import){"_Znwm", (void (*)(void))new_for_allocator}, 1);
+            symbols_redirect_imports(
+                &image, &(struct import){"_Znwm", (void (*)(void))other_calls_new_for_allocator}, 1);
     }
 }
 

@@ -75,6 +75,13 @@ static void *new_plain(size_t size) {
     return LIKELY(pointer) ? pointer : fail_as_new(size, GRANULE);
 }
 
+void *other_calls_new_for_allocator(size_t size) {
+    allocation_change_depths(0, 1);
+    void *pointer = make(size, GRANULE, STACK_ORIGIN());
+    allocation_change_depths(0, -1);
+    return pointer ? pointer : fail_as_new(size, GRANULE);
+}
+
 static void *new_aligned(size_t size, size_t alignment) {
     void *pointer = make(size, alignment, STACK_ORIGIN());
     return LIKELY(pointer) ? pointer : fail_as_new(size, alignment);

@@ -11,3 +11,6 @@ extern HIDDEN const size_t other_call_count;
 
 // A block that such a library has made all the same is handed back to its own free and malloc_usable_size.
 void other_calls_start(const struct link_map *allocator);
+
+// operator new for the library's own objects, which are roots. tcmalloc drops one as it starts.
+void *other_calls_new_for_allocator(size_t size);
