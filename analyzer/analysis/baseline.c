@@ -10,6 +10,7 @@
 // A new leak, described as an entry would describe it.
 struct suspect {
     struct leak *leak;
+    const struct site *site; // the leak's own, or another in its cycle
     struct baseline_entry as_entry;
     bool is_nameless;
     bool fits_nothing; // not even across gaps, so it need not be looked up again
@@ -28,12 +29,12 @@ static const char *base_name(const char *path) {
 }
 
 static void describe(struct baseline_entry *entry, struct signature *signature, const struct result *result,
-                     const struct leak *leak) {
-    const struct stack *stack = &leak->site->stack;
+                     const struct leak *leak, const struct site *site) {
+    const struct stack *stack = &site->stack;
     const struct process *first = g_array_index(leak->hits, struct leak_hit, 0).process;
     signature_of(signature, result->symbolizer, first, stack);
     *entry = (struct baseline_entry){.chain = signature->chain, .amount = leak->total};
-    memcpy(entry->id, leak->id, sizeof entry->id);
+    memcpy(entry->id, site == leak->site ? leak->id : site->id, sizeof entry->id);
     const char *allocator = stack_allocator_symbol(stack);
     entry->allocator = interned(g_str_has_prefix(allocator, "_Z") ? "new" : allocator);
 
@@ -49,10 +50,15 @@ static void describe(struct baseline_entry *entry, struct signature *signature, 
             entry->file = base_name(stack->frames[i]->path);
 }
 
+struct baseline_unchecked baseline_describe_unchecked(const struct process *process) {
+    return (struct baseline_unchecked){.program = base_name(process->executable),
+                                       .reason = process->header.outcome};
+}
+
 void baseline_add_leak(struct baseline_file *file, const struct result *result, const struct leak *leak) {
     struct signature signature;
     struct baseline_entry entry;
-    describe(&entry, &signature, result, leak);
+    describe(&entry, &signature, result, leak, leak->site);
     baseline_file_add(file, &entry);
 }
 
@@ -294,32 +300,43 @@ static void match_totals_across_gaps(struct matcher *matcher) {
 }
 
 static int compare_suspects(const void *a, const void *b) {
-    return leak_id_compare_sites(((const struct suspect *)a)->leak->site,
-                                 ((const struct suspect *)b)->leak->site);
+    return leak_id_compare_sites(((const struct suspect *)a)->site, ((const struct suspect *)b)->site);
 }
 
 static void suspect_clear(void *suspect) {
     g_free((void *)((struct suspect *)suspect)->as_entry.chain.names);
 }
 
-static GArray *suspects_of(const struct result *result) {
+static void add_suspect(GArray *suspects, const struct result *result, struct leak *leak,
+                        const struct site *site) {
+    struct suspect suspect = {.leak = leak, .site = site};
+    struct signature signature;
+    describe(&suspect.as_entry, &signature, result, leak, site);
+    suspect.as_entry.chain = call_chain_copy(&signature.chain);
+    suspect.is_nameless = signature.is_nameless;
+    suspect.chain_hash = hash_chain(&signature.chain);
+    g_array_append_val(suspects, suspect);
+}
+
+enum naming { BY_OWN_SITE, BY_REST_OF_CYCLE };
+
+static GArray *suspects_of(const struct result *result, enum naming naming) {
     GArray *suspects = g_array_new(false, false, sizeof(struct suspect));
     g_array_set_clear_func(suspects, suspect_clear);
     for (unsigned i = 0; i < result->leaks->len; i++) {
-        struct suspect suspect = {.leak = result->leaks->pdata[i]};
-        if (suspect.leak->verdict.status != LEAK_NEW) continue;
-        struct signature signature;
-        describe(&suspect.as_entry, &signature, result, suspect.leak);
-        suspect.as_entry.chain = call_chain_copy(&signature.chain);
-        suspect.is_nameless = signature.is_nameless;
-        suspect.chain_hash = hash_chain(&signature.chain);
-        g_array_append_val(suspects, suspect);
+        struct leak *leak = result->leaks->pdata[i];
+        if (leak->verdict.status != LEAK_NEW) continue;
+        if (naming == BY_OWN_SITE) add_suspect(suspects, result, leak, leak->site);
+        for (unsigned j = 0; naming == BY_REST_OF_CYCLE && j < leak->parts->len; j++) {
+            const struct leak_part *part = &g_array_index(leak->parts, struct leak_part, j);
+            if (part->is_in_cycle) add_suspect(suspects, result, leak, part->site);
+        }
     }
     g_array_sort(suspects, compare_suspects);
     return suspects;
 }
 
-void baseline_match(const struct baseline_file *file, const struct result *result, GHashTable *settled) {
+static void match_one_to_one(struct matcher *matcher) {
     static const unsigned strongest_first[] = {
         SAME_ID,
         SAME_SIZE | SAME_BLOCKS | SAME_FILE | SAME_PROGRAM,
@@ -328,17 +345,26 @@ void baseline_match(const struct baseline_file *file, const struct result *resul
         SAME_FILE,
         SAME_PROGRAM,
     };
+    for (size_t i = 0; i < G_N_ELEMENTS(strongest_first); i++) match_by_evidence(matcher, strongest_first[i]);
+    match_any_caller(matcher);
+    match_totals_across_gaps(matcher);
+    match_across_gaps(matcher);
+}
+
+void baseline_match(const struct baseline_file *file, const struct result *result, GHashTable *settled) {
     if (file->entries->len == 0) return;
-    g_autoptr(GArray) suspects = suspects_of(result);
+    g_autoptr(GArray) suspects = suspects_of(result, BY_OWN_SITE);
     g_autoptr(GHashTable) claims = g_hash_table_new(NULL, NULL);
     struct matcher matcher = {file->entries, suspects, claims, settled};
-    for (size_t i = 0; i < G_N_ELEMENTS(strongest_first); i++)
-        match_by_evidence(&matcher, strongest_first[i]);
-    match_any_caller(&matcher);
-    match_totals_across_gaps(&matcher);
-    match_across_gaps(&matcher);
+    match_one_to_one(&matcher);
     match_repeats(&matcher, FIRST_CALL_OF_EACH_FUNCTION);
     match_repeats(&matcher, UP_TO_THE_LOSER);
     match_equal_totals(&matcher);
     match_totals_across_gaps(&matcher);
+
+    // A cycle is named after its site with the lowest id, and the build that wrote the entry may have had
+    // another.
+    g_autoptr(GArray) members = suspects_of(result, BY_REST_OF_CYCLE);
+    matcher.suspects = members;
+    if (members->len) match_one_to_one(&matcher);
 }

@@ -11,5 +11,8 @@
 // entry's id is added to the set `settled`.
 void baseline_match(const struct baseline_file *file, const struct result *result, GHashTable *settled);
 
+// The entry that would stand for a process that was not checked.
+struct baseline_unchecked baseline_describe_unchecked(const struct process *process);
+
 // Adds the entry that would stand for `leak`.
 void baseline_add_leak(struct baseline_file *file, const struct result *result, const struct leak *leak);

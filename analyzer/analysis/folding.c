@@ -190,8 +190,9 @@ static struct leak **find_owners(struct folding *folding, struct folded_process 
     return owners;
 }
 
-static void add_part(struct leak *leak, const struct site *site, struct leaks_amount amount) {
-    struct leak_part part = {site, amount};
+static void add_part(struct leak *leak, const struct site *site, struct leaks_amount amount,
+                     bool is_in_cycle) {
+    struct leak_part part = {site, amount, is_in_cycle};
     g_array_append_val(leak->parts, part);
 }
 
@@ -212,13 +213,13 @@ static void attribute_process(struct folding *folding, struct folded_process *fo
         leak->cycles += start->cycles;
         if (start->in_cycle) leak->cycle_blocks += group->lost.blocks;
         if (site != leak->site && !stack_equal(&site->stack, &leak->site->stack))
-            add_part(leak, site, group->lost);
+            add_part(leak, site, group->lost, start->in_cycle);
         else if (!leak->class_name)
             leak->class_name = symbolizer_class(folding->result->symbolizer, process, group->type);
         owners[start->group] = NULL;
     }
     for (uint32_t i = 0; i < process->group_count; i++)
-        if (owners[i]) add_part(owners[i], site_of(folding, process, i), process->groups[i].lost);
+        if (owners[i]) add_part(owners[i], site_of(folding, process, i), process->groups[i].lost, false);
     g_free((void *)owners);
 }
 
@@ -240,10 +241,12 @@ static void merge_parts(GArray *parts) {
     struct leak_part *all = (void *)parts->data;
     guint kept = 0;
     for (guint i = 0; i < parts->len; i++) {
-        if (kept > 0 && all[kept - 1].site == all[i].site)
+        if (kept > 0 && all[kept - 1].site == all[i].site) {
             amount_add(&all[kept - 1].amount, all[i].amount);
-        else
+            all[kept - 1].is_in_cycle |= all[i].is_in_cycle;
+        } else {
             all[kept++] = all[i];
+        }
     }
     g_array_set_size(parts, kept);
     g_array_sort(parts, parts_by_size);

@@ -5,6 +5,7 @@
 #include "analysis/scope.h"
 #include "analysis/suppressor.h"
 #include "read/lines.h"
+#include "read/outcome.h"
 #include "read/output_file.h"
 
 #include <errno.h>
@@ -157,6 +158,15 @@ struct verdict judge_held(struct judge *judge, const struct process *process, co
 
 bool judge_covers_process(struct judge *judge, const struct process *process) {
     return !judge->scope || scope_has_process(judge->scope, process);
+}
+
+static const struct baseline_unchecked *excuse_for(const struct judge *judge, const struct process *process) {
+    struct baseline_unchecked key = baseline_describe_unchecked(process);
+    return judge->baseline ? g_hash_table_lookup(judge->baseline->unchecked, &key) : NULL;
+}
+
+bool judge_excuses_process(const struct judge *judge, const struct process *process) {
+    return excuse_for(judge, process) != NULL;
 }
 
 // ---- Findings ----
@@ -320,11 +330,33 @@ static void carry_over_entries(struct judge *judge, struct baseline_file *next) 
     }
 }
 
-bool judge_update_baseline(struct judge *judge, const struct result *result, GError **error) {
+static void list_unchecked(struct judge *judge, const struct result *result, bool any_reason,
+                           struct baseline_file *next) {
+    struct baseline_update *update = &judge->findings.update;
+    g_autoptr(GList) kept = update->partial ? g_hash_table_get_keys(judge->baseline->unchecked) : NULL;
+    for (const GList *link = kept; link; link = link->next) baseline_file_add_unchecked(next, link->data);
+    for (unsigned i = 0; i < result->recording->processes->len; i++) {
+        const struct baseline_unchecked *known = excuse_for(judge, recording_process(result->recording, i));
+        if (known) baseline_file_add_unchecked(next, known);
+    }
+    for (unsigned i = 0; i < result->unchecked->len; i++) {
+        struct baseline_unchecked entry = baseline_describe_unchecked(result->unchecked->pdata[i]);
+        bool has_a_name = outcome_parse_reason(outcome_name(entry.reason)) != 0;
+        if (outcome_is_lasting(entry.reason) || (any_reason && has_a_name))
+            baseline_file_add_unchecked(next, &entry);
+        else
+            update->leaves_unchecked = true;
+    }
+    update->unchecked = g_hash_table_size(next->unchecked);
+}
+
+bool judge_update_baseline(struct judge *judge, const struct result *result, bool any_reason,
+                           GError **error) {
     struct baseline_update *update = &judge->findings.update;
     *update = (struct baseline_update){.partial = !saw_everything(judge, result)};
     struct baseline_file *next = baseline_file_new();
     carry_over_entries(judge, next);
+    list_unchecked(judge, result, any_reason, next);
     for (unsigned i = 0; i < result->leaks->len; i++) {
         const struct leak *leak = result->leaks->pdata[i];
         if (leak->verdict.status != LEAK_NEW) continue;

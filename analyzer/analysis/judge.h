@@ -34,6 +34,8 @@ struct verdict judge_held(struct judge *judge, const struct process *process, co
 
 // Whether it matters that this process was not checked.
 bool judge_covers_process(struct judge *judge, const struct process *process);
+// Whether the baseline lists it as staying unchecked.
+bool judge_excuses_process(const struct judge *judge, const struct process *process);
 
 // Once the amounts are final, and before the leaks are sorted and added up: turns the new leaks that the
 // baseline lists into known ones, separates the ids, and works out the findings.
@@ -56,8 +58,10 @@ struct growth {
 
 struct baseline_update {
     bool done;
-    bool partial; // the run failed or was incomplete, so unmatched entries were kept
-    unsigned entries, added, removed;
+    bool partial;                     // the run failed or was incomplete, so unmatched entries were kept
+    unsigned entries, added, removed; // leaks
+    unsigned unchecked;               // programs that it lists
+    bool leaves_unchecked;            // some process was not checked, and is not listed
 };
 
 struct findings {
@@ -79,5 +83,5 @@ static inline const struct rule *verdict_rule(struct verdict verdict) {
     return verdict.status == LEAK_SUPPRESSED ? verdict.cause : NULL;
 }
 
-// Writes the baseline, whole or not at all.
-bool judge_update_baseline(struct judge *judge, const struct result *result, GError **error);
+// Writes the baseline, whole or not at all. A crash may be chance, so it is listed only if `any_reason`.
+bool judge_update_baseline(struct judge *judge, const struct result *result, bool any_reason, GError **error);

@@ -54,6 +54,8 @@ static void add_processes(struct result *result) {
         const struct process *process = recording_process(result->recording, i);
         if (process_was_checked(process))
             result->checked++;
+        else if (result->judge && judge_excuses_process(result->judge, process))
+            result->known_unchecked++;
         else if (!result->judge || judge_covers_process(result->judge, process))
             g_ptr_array_add(result->unchecked, (struct process *)process);
         amount_add(&result->reachable, process->reachable);

@@ -45,6 +45,7 @@ struct leak_hit {
 struct leak_part {
     const struct site *site;
     struct leaks_amount amount;
+    bool is_in_cycle; // one that the leak starts at
 };
 
 // All lost blocks with an equal stack and an equal verdict.
@@ -88,7 +89,8 @@ struct result {
         struct leaks_amount amount;
     } totals[LEAK_STATUS_COUNT];
     uint64_t new_misuses;
-    uint64_t checked; // processes
+    uint64_t known_unchecked; // processes that the baseline excuses
+    uint64_t checked;         // processes
     struct leaks_amount reachable;
     struct site_table *site_table; // private
 };

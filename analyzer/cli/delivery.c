@@ -126,11 +126,12 @@ int delivery_conclude(const struct recording *recording, struct symbolizer *symb
     }
     bool saved = true;
     if (options->update_baseline) {
-        saved = judge_update_baseline(judge, result, error);
-        // A baseline lists neither misuses nor unchecked processes.
+        saved = judge_update_baseline(judge, result, options->render.allow_unchecked, error);
+        const struct findings *findings = judge_findings(judge);
+        bool is_incomplete = findings->update.leaves_unchecked || findings->judged_nothing;
+        // A baseline lists no misuses.
         if (result->new_misuses == 0)
-            status = result_is_incomplete(result) && !options->render.allow_unchecked ? STATUS_UNCHECKED
-                                                                                      : STATUS_CLEAN;
+            status = is_incomplete && !options->render.allow_unchecked ? STATUS_UNCHECKED : STATUS_CLEAN;
     }
     saved = delivery_write_files(result, options, saved ? error : NULL) && saved;
     // A long run's findings are worth printing even if a disk was full.

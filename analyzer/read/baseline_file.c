@@ -2,11 +2,13 @@
 
 #include "read/interned.h"
 #include "read/lines.h"
+#include "read/outcome.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define HEADING "leaksweep baseline"
+#define UNCHECKED "unchecked"
 #define UNKNOWN_FILE "-"
 // Other punctuation, white space and bytes that are not UTF-8 are written as %XX.
 #define PLAIN_IN_FUNCTIONS "!$&'()*+,/:;<=>?@[]^{|}"
@@ -27,9 +29,32 @@ static void entry_free(void *data) {
     g_free(entry);
 }
 
+static void unchecked_free(void *data) {
+    struct baseline_unchecked *entry = data;
+    g_free(entry->comment);
+    g_free(entry->note);
+    g_free(entry);
+}
+
+static int compare_unchecked(const void *left, const void *right) {
+    const struct baseline_unchecked *a = left;
+    const struct baseline_unchecked *b = right;
+    int order = strcmp(a->program, b->program);
+    return order ? order : (int)a->reason - (int)b->reason;
+}
+
+static guint unchecked_hash(const void *entry) {
+    return g_direct_hash(((const struct baseline_unchecked *)entry)->program);
+}
+
+static gboolean unchecked_equal(const void *a, const void *b) {
+    return compare_unchecked(a, b) == 0;
+}
+
 struct baseline_file *baseline_file_new(void) {
     struct baseline_file *file = g_new(struct baseline_file, 1);
     file->entries = g_ptr_array_new_with_free_func(entry_free);
+    file->unchecked = g_hash_table_new_full(unchecked_hash, unchecked_equal, unchecked_free, NULL);
     file->preamble = g_string_new(NULL);
     return file;
 }
@@ -37,6 +62,7 @@ struct baseline_file *baseline_file_new(void) {
 void baseline_file_free(struct baseline_file *file) {
     if (!file) return;
     g_ptr_array_unref(file->entries);
+    g_hash_table_unref(file->unchecked);
     g_string_free(file->preamble, true);
     g_free(file);
 }
@@ -48,6 +74,14 @@ void baseline_file_add(struct baseline_file *file, const struct baseline_entry *
     copy->comment = g_strdup(entry->comment);
     copy->note = g_strdup(entry->note);
     g_ptr_array_add(file->entries, copy);
+}
+
+void baseline_file_add_unchecked(struct baseline_file *file, const struct baseline_unchecked *entry) {
+    if (g_hash_table_contains(file->unchecked, entry)) return;
+    struct baseline_unchecked *copy = g_new(struct baseline_unchecked, 1);
+    *copy = (struct baseline_unchecked){entry->program, entry->reason, g_strdup(entry->comment),
+                                        g_strdup(entry->note)};
+    g_hash_table_add(file->unchecked, copy);
 }
 
 static int compare_leaks(const struct baseline_entry *a, const struct baseline_entry *b) {
@@ -141,7 +175,15 @@ static const char *take_entry(struct words *words, struct baseline_entry *entry)
         !take_name(words, ",", &entry->program) || !take_name(words, ")", &entry->file))
         return "expected '(N B in N blocks, PROGRAM, FILE)' after the functions";
     if (strcmp(entry->file, UNKNOWN_FILE) == 0) entry->file = NULL;
-    return *words->word && *words->word != '#' ? "expected the end of the line or a '#' comment" : NULL;
+    return NULL;
+}
+
+static const char *take_unchecked(struct words *words, struct baseline_unchecked *entry) {
+    if (!take_name(words, "", &entry->program)) return "expected a program after '" UNCHECKED "'";
+    entry->reason = outcome_parse_reason(words->word);
+    if (!entry->reason) return "expected a reason such as static or killed after the program";
+    advance(words);
+    return NULL;
 }
 
 static bool parse_entry(struct baseline_file *file, const struct lines *lines, const char *line,
@@ -151,11 +193,17 @@ static bool parse_entry(struct baseline_file *file, const struct lines *lines, c
     g_autofree char *copy = g_strdup(line);
     struct words words = {.rest = copy};
     advance(&words);
-    const char *fault = take_entry(&words, &entry);
+    struct baseline_unchecked unchecked = {.comment = entry.comment};
+    bool is_leak = !take_keyword(&words, UNCHECKED);
+    const char *fault = is_leak ? take_entry(&words, &entry) : take_unchecked(&words, &unchecked);
     const char *rest = line + (words.word - copy);
+    if (!fault && *rest && *rest != '#') fault = "expected the end of the line or a '#' comment";
     if (fault) return lines_fail(lines, error, fault, *rest ? rest : NULL);
-    entry.note = *rest ? (char *)rest : NULL;
-    baseline_file_add(file, &entry);
+    entry.note = unchecked.note = *rest ? (char *)rest : NULL;
+    if (is_leak)
+        baseline_file_add(file, &entry);
+    else
+        baseline_file_add_unchecked(file, &unchecked);
     g_string_truncate(comment, 0);
     return true;
 }
@@ -240,11 +288,23 @@ void baseline_file_append_chain(GString *text, const struct baseline_entry *entr
     if (entry->any_caller) g_string_append(text, " < ...");
 }
 
+static void append_unchecked(GString *text, const struct baseline_file *file) {
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(file->unchecked), compare_unchecked);
+    for (const GList *link = sorted; link; link = link->next) {
+        const struct baseline_unchecked *entry = link->data;
+        g_string_append_printf(text, "%s" UNCHECKED " ", entry->comment ? entry->comment : "");
+        append_name(text, entry->program, PLAIN_IN_FILES);
+        g_string_append_printf(text, " %s%s%s\n", outcome_name(entry->reason), entry->note ? " " : "",
+                               entry->note ? entry->note : "");
+    }
+}
+
+// It has the lowest version that will do, so that earlier releases can read it too.
 GString *baseline_file_format(struct baseline_file *file) {
     g_ptr_array_sort(file->entries, compare_entries);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "# " HEADING " %d: known leaks, one to a line\n%s", BASELINE_VERSION,
-                    file->preamble->str);
+    g_string_printf(text, "# " HEADING " %d: known leaks, one to a line\n%s",
+                    g_hash_table_size(file->unchecked) ? 2 : 1, file->preamble->str);
     for (unsigned i = 0; i < file->entries->len; i++) {
         const struct baseline_entry *entry = file->entries->pdata[i];
         g_string_append_printf(text, "%s%s ", entry->comment ? entry->comment : "", entry->id);
@@ -256,5 +316,6 @@ GString *baseline_file_format(struct baseline_file *file) {
         append_name(text, entry->file ? entry->file : UNKNOWN_FILE, PLAIN_IN_FILES);
         g_string_append_printf(text, ")%s%s\n", entry->note ? " " : "", entry->note ? entry->note : "");
     }
+    append_unchecked(text, file);
     return text;
 }

@@ -1,6 +1,8 @@
-// The text of a baseline: one line for each known leak. docs/formats.md describes it for users.
+// The text of a baseline: one line for each known leak, and for each program that is known to stay unchecked.
+// docs/formats.md describes it for users.
 //
 //   a41f09c2 malloc < ring_new < load_config <? main (212 B in 5 blocks, app, ring.c)
+//   unchecked helper static
 #pragma once
 
 #include "format/leaks_file.h"
@@ -8,7 +10,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { BASELINE_VERSION = 1, BASELINE_ID_LENGTH = 8, CALL_CHAIN_MAX = 32 };
+enum { BASELINE_VERSION = 2, BASELINE_ID_LENGTH = 8, CALL_CHAIN_MAX = 32 };
 
 // The functions through which a block was allocated, innermost first.
 struct call_chain {
@@ -32,9 +34,16 @@ struct baseline_entry {
     char *note;            // the comment at the end of its line, or NULL
 };
 
+struct baseline_unchecked {
+    const char *program; // interned, without its directory
+    uint32_t reason;     // enum leaks_outcome
+    char *comment, *note;
+};
+
 struct baseline_file {
-    GPtrArray *entries; // struct baseline_entry *, owned
-    GString *preamble;  // the comments that belong to no entry
+    GHashTable *unchecked; // a set of struct baseline_unchecked *, by program and reason; owned
+    GPtrArray *entries;    // struct baseline_entry *, owned
+    GString *preamble;     // the comments that belong to no entry
 };
 
 struct baseline_file *baseline_file_new(void);
@@ -42,6 +51,9 @@ void baseline_file_free(struct baseline_file *file);
 
 // Appends a copy of `entry`.
 void baseline_file_add(struct baseline_file *file, const struct baseline_entry *entry);
+
+// Likewise, unless the file has that program and reason.
+void baseline_file_add_unchecked(struct baseline_file *file, const struct baseline_unchecked *entry);
 
 struct baseline_file *baseline_file_parse(const char *name, GBytes *content, GError **error);
 

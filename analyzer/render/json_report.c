@@ -1,5 +1,6 @@
 // The report for programs. docs/usage.md describes its fields.
 #include "analysis/judge.h"
+#include "read/outcome.h"
 #include "render/json.h"
 #include "render/render.h"
 #include "render/words.h"
@@ -60,24 +61,6 @@ static json_t *stats_members(const struct leaks_stats *stats) {
                      "longest_pause_ns", json_count(stats->longest_pause_ns), "total_pause_ns",
                      json_count(stats->total_pause_ns), "reclaimed", json_amount(stats->reclaimed),
                      "spilled_bytes", json_count(stats->spilled_bytes));
-}
-
-static const char *outcome_name(uint32_t outcome) {
-    static const char *const names[] = {[LEAKS_EXITED] = "exited",
-                                        [LEAKS_SIGNALLED] = "signalled",
-                                        [LEAKS_SCANNED] = "scanned",
-                                        [LEAKS_TURNED_OFF] = "turned-off",
-                                        [LEAKS_KILLED] = "killed",
-                                        [LEAKS_STILL_RUNNING] = "still-running",
-                                        [LEAKS_STATIC] = "static",
-                                        [LEAKS_SETUID] = "setuid",
-                                        [LEAKS_NOT_LOADED] = "not-loaded",
-                                        [LEAKS_OWN_MALLOC] = "own-malloc",
-                                        [LEAKS_NO_PROC] = "no-proc",
-                                        [LEAKS_NO_MEMORY] = "no-memory",
-                                        [LEAKS_IN_ALLOCATOR] = "in-allocator",
-                                        [LEAKS_SANDBOXED] = "sandboxed"};
-    return outcome < G_N_ELEMENTS(names) && names[outcome] ? names[outcome] : "unknown";
 }
 
 static json_t *process_members(const struct process *process, bool with_reachable) {

@@ -122,7 +122,7 @@ static json_t *describe_tool(void) {
                                      "Memory was allocated here while the program had forbidden it.",
                                      "Allocate before the section that forbids it."},
         [CI_UNCHECKED] = {"Process not checked", "A process could not be checked, and so may leak.",
-                          "Remove the cause, leave the program out with --only, or pass --allow-unchecked."},
+                          "Remove the cause, list the program in the baseline, or leave it out with --only."},
     };
     json_t *rules = json_array();
     for (enum ci_kind kind = 0; kind < CI_KIND_COUNT; kind++)

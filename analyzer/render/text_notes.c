@@ -125,6 +125,12 @@ static void print_findings(const struct text_report *report, const struct findin
         text_line(report, STYLE_PLAIN, "note: %s now lists %s: %u added, %u removed%s", findings->baseline,
                   words_count(update->entries, "leak").text, update->added, update->removed,
                   update->partial ? " (the run failed or was incomplete, so none is dropped)" : "");
+        if (update->unchecked)
+            text_line(report, STYLE_PLAIN, "note: it also lists %s as staying unchecked",
+                      words_count(update->unchecked, "program").text);
+        if (update->leaves_unchecked)
+            text_line(report, STYLE_PLAIN,
+                      "hint: if a process is meant to crash or to be killed, --allow-unchecked lists it too");
     } else if (findings->only_hint && !report->options->quiet) {
         g_autofree char *path = words_quote(findings->only_hint);
         text_line(report, STYLE_PLAIN,

@@ -199,6 +199,8 @@ char *words_summary(const struct result *result) {
     append_clause(text, "; ", words_count(result->checked, "process").text, " checked");
     if (result->unchecked->len)
         append_clause(text, ", ", words_number(result->unchecked->len).text, " not checked");
+    if (result->known_unchecked)
+        append_clause(text, ", ", words_number(result->known_unchecked).text, " known to stay unchecked");
     if (result->recording->command)
         g_string_append_printf(text, "; the command exited %d", result->recording->run.status);
     return g_string_free(text, false);

@@ -166,6 +166,59 @@ class Updating(GateCase):
         self.assertIn("HEAD", self.baseline.read_text())
 
 
+class UncheckedPrograms(GateCase):
+    def command(self, *words):
+        static = compile_program("ci/table.c", "-static")
+        return "sh", "-c", f"{static}; {client()} {' '.join(words)}; true"
+
+    def test_a_static_program_is_listed_and_fixed_leaks_are_still_dropped(self):
+        self.assert_status(self.update(*self.command("again")), 0)
+        self.assertEqual(self.entries()[-1], "unchecked table static")
+        self.assertIn("baseline 2", self.baseline.read_text())
+        result = self.gate(*self.command("again"))
+        self.assert_status(result, 0)
+        self.assertIn("1 known to stay unchecked", result.stderr)
+        self.assert_status(self.update(*self.command("fixed")), 0)
+        self.assertEqual(self.entries(), ["unchecked table static"])
+        self.update(client(), "fixed")
+        self.assertEqual(self.entries(), [])
+        self.assertIn("baseline 1", self.baseline.read_text())
+
+    def test_a_crash_is_listed_only_on_request_and_excuses_no_other_reason_or_program(self):
+        self.assert_status(self.update(*self.command("crash")), NOT_CHECKED)
+        self.assert_status(self.gate(*self.command("crash")), NOT_CHECKED)
+        self.update(*self.command("crash"), options=["--allow-unchecked"])
+        self.assert_status(self.gate(*self.command("crash")), 0)
+        for line in ("unchecked client static", "unchecked other killed"):
+            self.baseline.write_text(f"# leaksweep baseline 2\nunchecked table static\n{line}\n")
+            self.assert_status(self.gate(*self.command("crash")), NOT_CHECKED)
+
+    def test_lines_as_people_type_them_keep_their_comments(self):
+        self.baseline.write_bytes(b"# leaksweep baseline 1\r\n\r\n# why\r\n\tUnchecked  table\tSTATIC # note\r\n")
+        self.assert_status(self.update(*self.command("fixed")), 0)
+        self.assertIn("\n# why\nunchecked table static # note\n", self.baseline.read_text())
+        self.baseline.write_text("# leaksweep baseline 2\nunchecked table exited\n")
+        self.assertIn("expected a reason", self.gate("true").stderr)
+
+
+class Cycles(GateCase):
+    SOURCE = """#include <stdlib.h>
+        struct node { struct node *other; };
+        struct node *first(void) { return malloc(16); }
+        struct node *SECOND(void) { return malloc(24); }
+        void lose(void) { struct node *a = first(), *b = SECOND(); a->other = b; b->other = a; }
+        int main(void) { lose(); }"""
+
+    def test_a_cycle_stays_known_when_another_of_its_sites_comes_first(self):
+        source = self.write("cycle.c", self.SOURCE)
+        programs = [compile_program(source, "-O0", f"-DSECOND=second_{i}") for i in range(8)]
+        named_first = [one for one in programs if functions(launch(one).report["leaks"][0])[0] == "first"]
+        self.assertTrue(0 < len(named_first) < len(programs))
+        self.update(named_first[0])
+        for program in programs:
+            self.assert_status(self.gate(program), 0)
+
+
 class Only(TestCase):
     def test_system_tools_are_left_out_and_the_report_says_how(self):
         command = "sh", "-c", "expr 1 + 2; ./client"

@@ -75,7 +75,7 @@ static void faults_are_named_with_their_line(void **state) {
     static const char *const cases[][2] = {
         {"", "b:1: the baseline is empty"},
         {"leak:foo\n", "b:1: not a baseline"},
-        {"# leaksweep baseline 2\n" RING, "b:1: this baseline needs a newer leaksweep"},
+        {"# leaksweep baseline 3\n" RING, "b:1: this baseline needs a newer leaksweep"},
         {HEADING "<<<<<<< HEAD\n", "b:2: a merge conflict"},
         {HEADING RING "a41f09 malloc", "b:3: expected a leak's id"},
         {HEADING "a41f09c2 malloc < ... (1 B in 1 block, a, -)", "b:2: expected '< FUNCTION'"},
@@ -132,9 +132,22 @@ static void chains_may_differ_only_in_their_gaps(void **state) {
     }
 }
 
+static void a_baseline_of_version_2_opens_whole(void **state) {
+    (void)state;
+    g_autoptr(GBytes) content = lines_load(TESTS_DIR "/fixtures/version-2.baseline", NULL);
+    struct baseline_file *file = baseline_file_parse("b", content, NULL);
+    assert_non_null(file);
+    assert_int_equal(g_hash_table_size(file->unchecked), 2);
+    g_autoptr(GString) written = baseline_file_format(file);
+    assert_int_equal(written->len, g_bytes_get_size(content));
+    assert_memory_equal(written->str, g_bytes_get_data(content, NULL), written->len);
+    baseline_file_free(file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_baseline_of_the_first_release_opens_whole),
+        cmocka_unit_test(a_baseline_of_version_2_opens_whole),
         cmocka_unit_test(entries_are_sorted_and_keep_their_comments),
         cmocka_unit_test(a_file_as_people_save_it_reads_the_same),
         cmocka_unit_test(a_merge_that_repeats_an_entry_keeps_the_larger),
