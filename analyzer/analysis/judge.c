@@ -161,8 +161,9 @@ bool judge_covers_process(struct judge *judge, const struct process *process) {
 }
 
 static const struct baseline_unchecked *excuse_for(const struct judge *judge, const struct process *process) {
+    if (!judge->baseline) return NULL;
     struct baseline_unchecked key = baseline_describe_unchecked(process);
-    return judge->baseline ? g_hash_table_lookup(judge->baseline->unchecked, &key) : NULL;
+    return g_hash_table_lookup(judge->baseline->unchecked, &key);
 }
 
 bool judge_excuses_process(const struct judge *judge, const struct process *process) {

@@ -59,10 +59,8 @@ static bool needs_reachable_sites(const struct options *options) {
 
 // An object that is lost inside a pool is no block, so no scan finds it. What the user has set stands.
 static char **turn_pools_off(char **variables) {
-    static const char *const switches[][2] = {{"G_SLICE", "always-malloc"},
-                                              {"PYTHONMALLOC", "malloc"},
-
-                                              {"GLIBCXX_FORCE_NEW", "1"}};
+    static const char *const switches[][2] = {
+        {"G_SLICE", "always-malloc"}, {"PYTHONMALLOC", "malloc"}, {"GLIBCXX_FORCE_NEW", "1"}};
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
         variables = g_environ_setenv(variables, switches[i][0], switches[i][1], false);
     return variables;

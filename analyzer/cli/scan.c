@@ -137,7 +137,6 @@ static bool send_request(const struct target *target, enum check_request request
     siginfo_t info = check_request_info(request, target->number, procfs_call_hint(target->thread));
     info.si_pid = getpid();
     info.si_uid = getuid();
-
     return syscall(SYS_rt_tgsigqueueinfo, target->pid, target->thread, CHECK_SIGNAL, &info) == 0;
 }
 
