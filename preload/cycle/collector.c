@@ -148,6 +148,7 @@ static void end_marking(void) {
         return;
     }
     if (!cycle.in_place) finalizers_apply(findings);
+    blacklist_adopt(&findings->blacklist);
     reclaim_stats.cycles++;
     reclaim_stats.mark_ns += findings->mark_ns;
     cycle.phase = SWEEPING;

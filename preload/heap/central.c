@@ -1,5 +1,6 @@
 #include "heap/central.h"
 
+#include "heap/blacklist.h"
 #include "heap/density.h"
 #include "heap/pages.h"
 #include "os/invariant.h"
@@ -44,6 +45,7 @@ static struct span *add_span(unsigned class_id) {
     memset(span->free_slots, 0xff, count / 64 * sizeof(uint64_t));
     if (count % 64) span->free_slots[count / 64] = (1UL << count % 64) - 1;
     span->free_count = (uint32_t)count;
+    blacklist_apply(span, class_id);
     span->first_fresh = dirty_bytes || layout->slot_bytes < SLOT_FRESH_FROM_BYTES ? UINT32_MAX : 0;
     link_span(span, class_id);
     return span;

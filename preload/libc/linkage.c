@@ -11,6 +11,8 @@ static const char *const signal_family[] = {"sigaction", "signal",      "bsd_sig
                                             "ssignal",   "sysv_signal", "__sysv_signal",
                                             "sigset",    "sigaltstack", "__longjmp_chk"};
 
+struct range linkage_rewritten;
+
 static bool find_images(struct image *libc, struct image *library) {
     return glibc_find_image(libc) && image_find((uintptr_t)malloc_family, library);
 }
@@ -70,7 +72,7 @@ void linkage_redirect_libc(bool with_malloc) {
     for (size_t i = 0; i < COUNT_OF(signal_family); i++)
         if (!is_wrapped_after(&library, &libc, signal_family[i]))
             functions[count++] = ours(&library, signal_family[i]);
-    symbols_redirect_exports(&libc, functions, count);
+    linkage_rewritten = symbols_redirect_exports(&libc, functions, count);
 }
 
 void linkage_find_clock(void) {

@@ -1,6 +1,9 @@
 // How the process is linked: whose allocator it calls, and seeing to it that nobody reaches libc's.
 #pragma once
 
+#include "prelude/compiler.h"
+#include "prelude/range.h"
+
 #include <stdbool.h>
 
 struct linkage {
@@ -15,6 +18,9 @@ struct linkage linkage_inspect(void);
 // libc's free, and install signal handlers behind our back. This makes libc's own symbols name our functions.
 // Call it after next_look_up_all().
 void linkage_redirect_libc(bool with_malloc);
+// Those pages now look as if the program had written them. They are no roots, and full of numbers that pass
+// for addresses.
+extern HIDDEN struct range linkage_rewritten;
 
 // Gives os/clock.h libc's own clock_gettime.
 void linkage_find_clock(void);

@@ -58,17 +58,19 @@ void *symbols_find_function(const struct link_map *map, const char *name, const 
                                                                 : NULL;
 }
 
-void symbols_redirect_exports(const struct image *image, const struct import *imports, size_t count) {
+struct range symbols_redirect_exports(const struct image *image, const struct import *imports, size_t count) {
     uintptr_t table = (uintptr_t)dynamic_table(image->map, DT_SYMTAB);
     struct range pages = image_segment_at(image, table);
     pages.start = ROUND_DOWN(pages.start, PAGE_BYTES);
     int protection = image_protection_at(image, table);
-    if (SYSCALL(mprotect, pages.start, range_length(pages), protection | PROT_WRITE) != 0) return;
+    if (SYSCALL(mprotect, pages.start, range_length(pages), protection | PROT_WRITE) != 0)
+        return (struct range){0};
     for (size_t i = 0; i < count; i++) {
         ElfW(Sym) *original = symbols_find_export(image->map, imports[i].name, NULL);
         if (original) original->st_value = (uintptr_t)imports[i].replacement - image->map->l_addr;
     }
     SYSCALL(mprotect, pages.start, range_length(pages), protection);
+    return protection & PROT_WRITE ? (struct range){0} : pages;
 }
 
 static void write_slot(const struct image *image, uintptr_t slot, void (*function)(void)) {

@@ -13,8 +13,9 @@ struct import {
     const char *name;
     void (*replacement)(void);
 };
-// Makes the module's exports of those names lead to the replacements, for all look-ups from now on.
-void symbols_redirect_exports(const struct image *image, const struct import *imports, size_t count);
+// Makes the module's exports of those names lead to the replacements, for all look-ups from now on. Returns
+// the read-only segment that has them.
+struct range symbols_redirect_exports(const struct image *image, const struct import *imports, size_t count);
 // Points the module's imports of those names at them.
 void symbols_redirect_imports(const struct image *image, const struct import *imports, size_t count);
 

@@ -42,6 +42,8 @@ struct marker {
 
     const uintptr_t *goal, *goal_end; // the blocks that are asked about, from the first that is not marked
 
+    struct blacklist *blacklist; // or NULL
+
     bool wide, failed;
     VECTOR(uintptr_t) queue, level;
     size_t queue_weight;
@@ -324,8 +326,20 @@ void marker_set_goal(struct marker *marker, const uintptr_t *starts, size_t coun
     marker->goal_end = starts + count;
 }
 
+void marker_set_blacklist(struct marker *marker, struct blacklist *list) {
+    marker->blacklist = list;
+}
+
+static void add_and_blacklist(const uintptr_t *places, size_t count, void *argument) {
+    const struct worker *worker = argument;
+    uintptr_t end = heap_range().end;
+    for (size_t i = 0; i < count; i++)
+        if (scan_word_at(places[i]) >= end) blacklist_add(worker->marker->blacklist, scan_word_at(places[i]));
+    add_candidates(places, count, argument);
+}
+
 void marker_add_range(struct marker *marker, struct range range) {
-    scan_range(range, add_candidates, marker->workers);
+    scan_range(range, marker->blacklist ? add_and_blacklist : add_candidates, marker->workers);
 }
 
 void marker_add_word(struct marker *marker, uintptr_t word) {

@@ -2,6 +2,7 @@
 // For a stopped world or a snapshot, under os/fault.h.
 #pragma once
 
+#include "heap/blacklist.h"
 #include "mark/block_scan.h"
 #include "mark/marks.h"
 
@@ -13,6 +14,9 @@ void marker_destroy(struct marker *marker);
 
 // Only these blocks will be asked about, so marking may end once they are all marked.
 void marker_set_goal(struct marker *marker, const uintptr_t *starts, size_t count);
+
+// The words of the ranges that lead past the heap's end are to be added to the list.
+void marker_set_blacklist(struct marker *marker, struct blacklist *list);
 
 void marker_add_range(struct marker *marker, struct range range);
 void marker_add_word(struct marker *marker, uintptr_t word);

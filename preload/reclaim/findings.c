@@ -78,6 +78,7 @@ static void find_in_span(struct findings *findings, const struct marks *marks, s
 
 void findings_fill(struct findings *findings, struct roots *roots, unsigned cores) {
     uint64_t began = clock_now();
+    roots->blacklist = &findings->blacklist;
     fault_guard_begin();
     bool marked = roots_mark(roots, cores) && !roots->gaps && mark_exempt_sites(roots->marker, cores) &&
                   find_notes(findings, roots->marker, cores);

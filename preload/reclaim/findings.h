@@ -25,6 +25,7 @@ struct findings {
     uint64_t notes_clock; // when the world was stopped
     uint64_t mark_ns;
     size_t root_bytes;
+    struct blacklist blacklist;
     size_t note_count;
     size_t span_bytes;
     struct note_finding notes[]; // and then the spans

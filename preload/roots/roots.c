@@ -1,6 +1,7 @@
 #include "roots/roots.h"
 
 #include "heap/pages.h"
+#include "libc/linkage.h"
 #include "os/fault.h"
 #include "os/syscall.h"
 #include "roots/declared.h"
@@ -164,7 +165,7 @@ void roots_each_range(struct roots *roots, void (*visit)(struct range range, voi
 // The list of the library's memory becomes that of all which is not scanned.
 static bool list_exclusions(struct roots *roots) {
     bool complete =
-        thread_roots_trim(&roots->threads) &&
+        thread_roots_trim(&roots->threads) && VECTOR_PUSH(&roots->mappings.own, linkage_rewritten) &&
         VECTOR_PUSH(&roots->mappings.own, (struct range){(uintptr_t)__ehdr_start, (uintptr_t)_end});
     VECTOR_EACH (dead, &roots->threads.dead) complete &= VECTOR_PUSH(&roots->mappings.own, *dead);
     VECTOR_SORT(&roots->mappings.own);
@@ -190,6 +191,7 @@ bool roots_mark(struct roots *roots, unsigned cores) {
     roots->marker = marker_create(&roots->touched);
     if (!roots->marker || !list_exclusions(roots)) return false;
     if (roots->goal.count) marker_set_goal(roots->marker, roots->goal.items, roots->goal.count);
+    marker_set_blacklist(roots->marker, roots->blacklist);
     VECTOR_EACH (mapping, &roots->mappings.list) open_if_touched(roots, mapping);
     VECTOR_EACH (root, &roots->words.list) marker_add_word(roots->marker, root->word);
     roots_each_range(roots, mark_range, roots);

@@ -18,7 +18,8 @@ struct roots {
     bool must_stay_in_place; // no snapshot would be a true copy
     bool has_watched_memory; // userfaultfd may have a page wait for a thread that we have stopped
 
-    VECTOR(uintptr_t) goal; // for marker_set_goal(), unless it is empty
+    VECTOR(uintptr_t) goal;      // for marker_set_goal(), unless it is empty
+    struct blacklist *blacklist; // for marker_set_blacklist(), or NULL
 
     bool marking_began;
     struct touched_pages touched;
