@@ -1,7 +1,6 @@
 #include "cli/child.h"
 
 #include "analysis/result.h"
-#include "cli/mailbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,8 +24,7 @@ static sigset_t attended_signals(void) {
 
 static _Noreturn void become_command(const struct child *child, const struct sigaction *on_child,
                                      char **arguments, char **environment, int failure_fd) {
-    const char *outer_launcher = g_getenv(CHANNEL_VARIABLE);
-    if (outer_launcher) mailbox_send_handover(outer_launcher);
+
     sigaction(SIGCHLD, on_child, NULL);
     sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
     execvpe(arguments[0], arguments, environment);
@@ -103,7 +101,7 @@ void child_attend(struct child *child, death_handler *on_death, void *context) {
     int status = 0;
     pid_t pid = 0;
     while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (WIFSIGNALED(status)) on_death(pid, WTERMSIG(status), context);
+        on_death(pid, status, context);
         if (pid != child->pid || child->has_ended) continue;
         child->has_ended = true;
         child->status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);

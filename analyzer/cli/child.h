@@ -16,12 +16,13 @@ struct child {
     sigset_t inherited_mask;
 };
 
-typedef void death_handler(pid_t pid, int signal, void *context);
+// `status` is from wait.
+typedef void death_handler(pid_t pid, int status, void *context);
 
 // Returns 0, or the exit status for the failure.
 int child_start(struct child *child, char **arguments, char **environment, GError **error);
 
-// Passes signals on, and reaps whoever has ended. Those that a signal killed go to the handler.
+// Passes signals on, and reaps whoever has ended. Each goes to the handler.
 void child_attend(struct child *child, death_handler *on_death, void *context);
 
 // Signals act on the launcher again.

@@ -1,195 +1,193 @@
 #include "cli/mailbox.h"
 
-#include "cli/sockets.h"
+#include "cli/admission.h"
 
-#include <poll.h>
+#include <fcntl.h>
+#include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/socket.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#ifndef SO_PEERPIDFD
-#define SO_PEERPIDFD 77
-#endif
-
-// Senders try the path first, and the abstract name when they have lost their way to it.
-enum { BY_PATH, BY_NAME, LISTENER_COUNT };
-enum { LONGEST_TEMPORARY_FOLDER = 64, BATCH = 64, BACKLOG_MAX = 8192, MOST_STRANGERS = 256 };
-
-struct connection {
-    int fd;
-    pid_t sender;
-    uint64_t incarnation;
-    GString *received;
-};
+enum { ABANDONED_AFTER_US = 5 * G_USEC_PER_SEC, POLL_WITHOUT_THREAD_MS = 1 };
 
 struct mailbox {
     message_handler *handle;
     void *context;
-    char *folder; // NULL if none could be made
+    int board_fd;
+    struct channel_board *board;
+    struct admission *admission;
     char *address;
-    int listeners[LISTENER_COUNT];
-    GArray *connections; // in the order of their making
+
+    // A futex cannot be polled, so a thread waits for the bell, and makes this descriptor readable.
+    int rung;
+    GThread *listener;
+    _Atomic bool closing;
+    struct robust_list_head robust_list;
+    struct robust_list robust_entry;
+
+    struct {
+        uint32_t state;
+        gint64 since;
+    } seen[CHANNEL_SLOTS];
 };
 
-static const char *path_of(const struct mailbox *mailbox) {
-    return mailbox->address + CHANNEL_TOKEN_SIZE;
+static void wake_all(_Atomic uint32_t *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
 }
 
-static char *make_folder(void) {
-    const char *places[] = {g_get_tmp_dir(), "/tmp", "/dev/shm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        if (!g_path_is_absolute(places[i]) || strlen(places[i]) > LONGEST_TEMPORARY_FOLDER) continue;
-        g_autofree char *folder = g_build_filename(places[i], "leaksweep-XXXXXX", NULL);
-        if (mkdtemp(folder)) return g_steal_pointer(&folder);
-    }
-    return NULL;
+// Sealed, or one process could shorten the file, and so crash the others.
+static bool make_board(struct mailbox *mailbox, struct stat *status) {
+    int fd = mailbox->board_fd = memfd_create("leaksweep", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0 || ftruncate(fd, sizeof *mailbox->board) != 0 || fstat(fd, status) != 0 ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+        return false;
+    void *board = mmap(NULL, sizeof *mailbox->board, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (board == MAP_FAILED) return false;
+    mailbox->board = board;
+    mailbox->board->presence = (uint32_t)getpid();
+    return true;
 }
 
 struct mailbox *mailbox_open(message_handler *handle, void *context, GError **error) {
     struct mailbox *mailbox = g_new(struct mailbox, 1);
-    *mailbox = (struct mailbox){.handle = handle,
-                                .context = context,
-                                .folder = make_folder(),
-                                .connections = g_array_new(false, false, sizeof(struct connection))};
-    g_autofree char *token = socket_secret(CHANNEL_TOKEN_SIZE);
-    // Unguessable too, so that nobody who sees the folder can take the abstract name first.
-    g_autofree char *name = socket_secret(CHANNEL_TOKEN_SIZE / 2);
-    mailbox->address = g_strconcat(token, mailbox->folder ? mailbox->folder : "/leaksweep", "/", name, NULL);
-    mailbox->listeners[BY_NAME] = socket_listen(path_of(mailbox), true);
-    mailbox->listeners[BY_PATH] = mailbox->folder ? socket_listen(path_of(mailbox), false) : -1;
-    if (mailbox->listeners[BY_NAME] >= 0 || mailbox->listeners[BY_PATH] >= 0) return mailbox;
-    failure_from_errno(error, "cannot listen for results");
-    mailbox_close(mailbox);
-    return NULL;
+    *mailbox = (struct mailbox){
+        .handle = handle, .context = context, .board_fd = -1, .rung = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    struct stat status = {0};
+    if (mailbox->rung >= 0 && make_board(mailbox, &status))
+        mailbox->admission = admission_open(mailbox->board_fd, error);
+    else
+        failure_from_errno(error, "cannot make room for results");
+    if (!mailbox->admission) {
+        mailbox_close(mailbox);
+        return NULL;
+    }
+    mailbox->address =
+        g_strdup_printf("%s%d:%d:%ju:%s", admission_token(mailbox->admission), getpid(), mailbox->board_fd,
+                        (uintmax_t)status.st_ino, admission_path(mailbox->admission));
+    return mailbox;
 }
 
-void mailbox_close(struct mailbox *mailbox) {
-    for (int i = 0; i < LISTENER_COUNT; i++)
-        if (mailbox->listeners[i] >= 0) close(mailbox->listeners[i]);
-    for (guint i = 0; i < mailbox->connections->len; i++) {
-        struct connection *connection = &g_array_index(mailbox->connections, struct connection, i);
-        close(connection->fd);
-        g_string_free(connection->received, true);
+uint32_t mailbox_close(struct mailbox *mailbox) {
+    struct channel_board *board = mailbox->board;
+    uint32_t lost = board ? board->lost : 0;
+    mailbox->closing = true;
+    if (board) {
+        board->bell++;
+        wake_all(&board->bell);
+        if (mailbox->listener) g_thread_join(mailbox->listener);
+        board->presence = 0;
+        munmap(board, sizeof *board);
     }
-    if (mailbox->folder) {
-        unlink(path_of(mailbox));
-        rmdir(mailbox->folder);
-    }
-    g_array_unref(mailbox->connections);
-    g_free(mailbox->folder);
+    if (mailbox->admission) admission_close(mailbox->admission);
+    if (mailbox->board_fd >= 0) close(mailbox->board_fd);
+    if (mailbox->rung >= 0) close(mailbox->rung);
     g_free(mailbox->address);
     g_free(mailbox);
+    return lost;
 }
 
 const char *mailbox_address(const struct mailbox *mailbox) {
     return mailbox->address;
 }
 
-// Since Linux 6.9, the inode of a pidfd is never given to another process.
-static uint64_t incarnation_of_peer(int fd) {
-    int pidfd = -1;
-    socklen_t size = sizeof pidfd;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERPIDFD, &pidfd, &size) != 0) return 0;
-    struct stat status;
-    uint64_t inode = fstat(pidfd, &status) == 0 ? status.st_ino : 0;
-    close(pidfd);
-    return inode;
-}
-
-static void accept_some(int listener, GArray *connections, int most) {
-    for (int fd = 0; most > 0 && (fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0; most--) {
-        struct ucred peer = {0};
-        socklen_t size = sizeof peer;
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-        struct connection connection = {fd, peer.pid, incarnation_of_peer(fd), g_string_new(NULL)};
-        g_array_append_val(connections, connection);
+// However this thread ends, the kernel clears its number from the board.
+static void *listen_for_bell(void *argument) {
+    struct mailbox *mailbox = argument;
+    struct channel_board *board = mailbox->board;
+    mailbox->robust_entry.next = &mailbox->robust_list.list;
+    mailbox->robust_list =
+        (struct robust_list_head){{&mailbox->robust_entry},
+                                  (long)((uintptr_t)&board->presence - (uintptr_t)&mailbox->robust_entry),
+                                  NULL};
+    syscall(SYS_set_robust_list, &mailbox->robust_list, sizeof mailbox->robust_list);
+    board->presence = (uint32_t)gettid();
+    for (uint32_t bell = board->bell; !mailbox->closing; bell = board->bell) {
+        eventfd_write(mailbox->rung, 1);
+        while (board->bell == bell) syscall(SYS_futex, &board->bell, FUTEX_WAIT, bell, NULL);
     }
+    return NULL;
 }
 
-static void accept_in_order(struct mailbox *mailbox) {
-    g_autoptr(GArray) later = g_array_new(false, false, sizeof(struct connection));
-    accept_some(mailbox->listeners[BY_NAME], later, BATCH);
-    accept_some(mailbox->listeners[BY_PATH], mailbox->connections, later->len ? BACKLOG_MAX : BATCH);
-    g_array_append_vals(mailbox->connections, later->data, later->len);
+static bool change_state(struct channel_board *board, size_t slot, uint32_t state, uint32_t phase) {
+    return atomic_compare_exchange_strong(&board->states[slot], &state, channel_state_after(state, phase));
 }
 
-static bool has_token(const struct mailbox *mailbox, const GString *received) {
-    unsigned difference = 0; // in constant time
-    for (size_t i = 0; i < CHANNEL_TOKEN_SIZE; i++)
-        difference |= (uint8_t)(received->str[i] ^ mailbox->address[i]);
-    return difference == 0;
+// Any process of the run can write to the slot, so it is copied before it is looked at.
+static void handle_slot(struct mailbox *mailbox, size_t index) {
+    struct channel_board *board = mailbox->board;
+    struct channel_slot *slot = &board->slots[index];
+    uint32_t state = board->states[index];
+    struct channel_message message = slot->message;
+    atomic_signal_fence(memory_order_seq_cst);
+    g_autoptr(GBytes) payload =
+        g_bytes_new(slot->payload, (size_t)CLAMP(message.size, 0, CHANNEL_PAYLOAD_MAX));
+    bool is_question = message.kind >= CHANNEL_READ;
+    if (!is_question) change_state(board, index, state, CHANNEL_FREE);
+    int size = mailbox->handle(&message, payload, slot->payload, mailbox->context);
+    if (!is_question) return;
+    slot->message.size = size;
+    change_state(board, index, state, CHANNEL_ANSWERED);
+    wake_all(&board->states[index]);
 }
 
-// True when there is no more to do with it.
-static bool advance(const struct mailbox *mailbox, struct connection *connection) {
-    struct message message = {.sender = connection->sender, .incarnation = connection->incarnation};
-    GString *received = connection->received;
-    bool ended = socket_receive(connection->fd, received, sizeof message.header);
-    if (received->len < sizeof message.header) return ended;
-    if (!has_token(mailbox, received)) return true;
-    if (!socket_receive(connection->fd, received, SIZE_MAX)) return false;
+struct posted {
+    uint64_t sequence;
+    size_t slot;
+};
 
-    memcpy(&message.header, received->str, sizeof message.header);
-    size_t size = received->len;
-    char *bytes = g_realloc(g_string_free(g_steal_pointer(&connection->received), false), size);
-    message.payload = g_bytes_new_with_free_func(bytes + sizeof message.header, size - sizeof message.header,
-                                                 g_free, bytes);
-    mailbox->handle(&message, mailbox->context);
-    g_bytes_unref(message.payload);
-    return true;
+static int by_sequence(const void *left, const void *right) {
+    const struct posted *a = left, *b = right;
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
-// Every open connection is read on each round, oldest first. A sender finishes one message before it makes
-// the next connection, so none can overtake an earlier one.
-static void advance_all(struct mailbox *mailbox) {
-    struct connection *all = (void *)mailbox->connections->data;
-    size_t strangers = 0;
-    for (guint i = 0; i < mailbox->connections->len; i++)
-        strangers += all[i].received->len < CHANNEL_TOKEN_SIZE;
-    guint kept = 0;
-    for (guint i = 0; i < mailbox->connections->len; i++) {
-        bool was_stranger = all[i].received->len < CHANNEL_TOKEN_SIZE;
-        bool is_done = advance(mailbox, &all[i]);
-        // Anyone can connect to an abstract name, and must not use up our descriptors by staying silent.
-        if (!is_done && all[i].received->len < CHANNEL_TOKEN_SIZE && strangers > MOST_STRANGERS)
-            is_done = true;
-        if (!is_done) {
-            all[kept++] = all[i];
-            continue;
-        }
-        strangers -= was_stranger;
-        close(all[i].fd);
-        if (all[i].received) g_string_free(all[i].received, true);
+// A message that is numbered during the search may follow one in a slot that the search has passed.
+static void handle_posted(struct mailbox *mailbox) {
+    struct channel_board *board = mailbox->board;
+    struct posted posted[CHANNEL_SLOTS];
+    size_t count = 0;
+    uint64_t last = board->sequence;
+    for (size_t slot = 0; slot < CHANNEL_SLOTS; slot++)
+        if (board->states[slot] % CHANNEL_TURN == CHANNEL_POSTED && board->slots[slot].sequence <= last)
+            posted[count++] = (struct posted){board->slots[slot].sequence, slot};
+    qsort(posted, count, sizeof *posted, by_sequence);
+    for (size_t i = 0; i < count; i++) handle_slot(mailbox, posted[i].slot);
+}
+
+// A sender that is killed leaves its slot taken. One that is merely stopped would lose its message, so slots
+// are taken back only once they are scarce.
+static void take_back_abandoned(struct mailbox *mailbox) {
+    size_t abandoned[CHANNEL_SLOTS];
+    size_t count = 0;
+    gint64 now = g_get_monotonic_time();
+    for (size_t slot = 0; slot < CHANNEL_SLOTS; slot++) {
+        uint32_t state = mailbox->board->states[slot];
+        uint32_t phase = state % CHANNEL_TURN;
+        if (state != mailbox->seen[slot].state || phase == CHANNEL_FREE || phase == CHANNEL_POSTED)
+            mailbox->seen[slot].since = now;
+        mailbox->seen[slot].state = state;
+        if (now - mailbox->seen[slot].since > ABANDONED_AFTER_US) abandoned[count++] = slot;
     }
-    g_array_set_size(mailbox->connections, kept);
+    for (size_t i = 0; count > CHANNEL_SLOTS / 2 && i < count; i++)
+        change_state(mailbox->board, abandoned[i], mailbox->seen[abandoned[i]].state, CHANNEL_FREE);
 }
 
-bool mailbox_serve(struct mailbox *mailbox, int also, int timeout_ms) {
-    struct pollfd *watched = g_new0(struct pollfd, 1 + LISTENER_COUNT + mailbox->connections->len);
-    nfds_t count = 0;
-    watched[count++] = (struct pollfd){.fd = also, .events = POLLIN};
-    for (int i = 0; i < LISTENER_COUNT; i++)
-        watched[count++] = (struct pollfd){.fd = mailbox->listeners[i], .events = POLLIN};
-    for (guint i = 0; i < mailbox->connections->len; i++)
-        watched[count++] = (struct pollfd){.fd = g_array_index(mailbox->connections, struct connection, i).fd,
-                                           .events = POLLIN};
-    int ready = poll(watched, count, timeout_ms);
-    if (watched[0].revents) ready--;
-    g_free(watched);
-    if (ready <= 0) return false;
-    accept_in_order(mailbox);
-    advance_all(mailbox);
-    return true;
-}
-
-void mailbox_send_handover(const char *address) {
-    if (strlen(address) <= CHANNEL_TOKEN_SIZE) return;
-    struct channel_message message = {.kind = CHANNEL_HANDED_OVER, .self = getpid()};
-    memcpy(message.token, address, CHANNEL_TOKEN_SIZE);
-    int fd = socket_connect(address + CHANNEL_TOKEN_SIZE, false);
-    if (fd < 0) fd = socket_connect(address + CHANNEL_TOKEN_SIZE, true);
-    if (fd < 0) return;
-    send(fd, &message, sizeof message, MSG_NOSIGNAL);
-    close(fd);
+void mailbox_serve(struct mailbox *mailbox, int also, int timeout_ms) {
+    if (!mailbox->listener) mailbox->listener = g_thread_try_new("mailbox", listen_for_bell, mailbox, NULL);
+    if (!mailbox->listener && timeout_ms) timeout_ms = POLL_WITHOUT_THREAD_MS;
+    struct pollfd own[] = {{.fd = also, .events = POLLIN}, {.fd = mailbox->rung, .events = POLLIN}};
+    g_autoptr(GArray) watched =
+        g_array_append_vals(g_array_new(false, false, sizeof *own), own, G_N_ELEMENTS(own));
+    admission_list_descriptors(mailbox->admission, watched);
+    struct pollfd *all = &g_array_index(watched, struct pollfd, 0);
+    int ready = poll(all, watched->len, timeout_ms);
+    eventfd_t rings = 0;
+    if (all[1].revents) eventfd_read(mailbox->rung, &rings);
+    if (ready > !!all[0].revents + !!all[1].revents) admission_serve(mailbox->admission);
+    handle_posted(mailbox);
+    take_back_abandoned(mailbox);
+    mailbox->board->freed++;
+    wake_all(&mailbox->board->freed);
 }

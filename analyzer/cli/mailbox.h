@@ -1,32 +1,23 @@
-// The launcher's end of format/channel.h: takes in messages, never waits for a sender, and hands them on in
-// the order in which each sender sent them.
+// The launcher's end of format/channel.h. It never waits for a sender, and hands each message on after all
+// that were sent before it.
 #pragma once
 
 #include "format/channel.h"
 #include "read/failure.h"
 
-#include <sys/types.h>
-
-struct message {
-    struct channel_message header;
-    pid_t sender;         // in our pid namespace
-    uint64_t incarnation; // differs between processes that had the same pid; 0 if the kernel cannot tell
-    GBytes *payload;
-};
-
-typedef void message_handler(const struct message *message, void *context);
+// To a question, it returns the answer's size or -errno. `answer` has room for CHANNEL_PAYLOAD_MAX bytes.
+typedef int message_handler(const struct channel_message *message, GBytes *payload, char *answer,
+                            void *context);
 
 struct mailbox;
 
 struct mailbox *mailbox_open(message_handler *handle, void *context, GError **error);
-void mailbox_close(struct mailbox *mailbox);
+// Returns how many messages were lost.
+uint32_t mailbox_close(struct mailbox *mailbox);
 
 // The value of CHANNEL_VARIABLE.
 const char *mailbox_address(const struct mailbox *mailbox);
 
-// Waits until something arrives, `also` is readable or the time is up, and handles what is complete.
-// Returns whether anything arrived.
-bool mailbox_serve(struct mailbox *mailbox, int also, int timeout_ms);
-
-// Tells the launcher at `address` that this process is no longer its concern.
-void mailbox_send_handover(const char *address);
+// Waits until a sender rings, `also` is readable or the time is up. Then it handles all that has come. The
+// first call starts a thread, so the command is to be forked before.
+void mailbox_serve(struct mailbox *mailbox, int also, int timeout_ms);

@@ -11,6 +11,15 @@ static uint64_t number_of(const char *status, const char *name, guint base) {
     return g_ascii_strtoull(field_of(status, name), NULL, base);
 }
 
+// A kernel without pid namespaces has no such field.
+static size_t read_numbers(const char *field, pid_t numbers[PID_NAMESPACES_MAX]) {
+    size_t count = 0;
+    for (char *end = NULL; count < PID_NAMESPACES_MAX && g_ascii_isdigit(*field);
+         field = end + (*end == '\t'))
+        numbers[count++] = (pid_t)g_ascii_strtoull(field, &end, 10);
+    return MAX(count, 1);
+}
+
 bool procfs_status(pid_t task, struct task_status *status) {
     g_autofree char *path = g_strdup_printf("/proc/%d/status", task);
     g_autofree char *text = NULL;
@@ -25,17 +34,22 @@ bool procfs_status(pid_t task, struct task_status *status) {
                              .blocked = number_of(text, "SigBlk", 16),
                              .caught = number_of(text, "SigCgt", 16)};
     status->effective_uid = (uid_t)g_ascii_strtoull(after_real_uid, NULL, 10);
+    status->pids[0] = status->process;
+    status->depth = read_numbers(field_of(text, "NStgid"), status->pids);
+    read_numbers(field_of(text, "NSpgid"), status->groups);
     return true;
-}
-
-// A process whose main thread has left shows as a zombie while the others run.
-static bool is_living(const struct task_status *status) {
-    return (status->state != 'Z' && status->state != 'X') || status->threads > 1;
 }
 
 bool procfs_is_alive(pid_t pid) {
     struct task_status status;
-    return procfs_status(pid, &status) && is_living(&status);
+    return procfs_status(pid, &status) && task_is_living(&status);
+}
+
+bool procfs_descends_from(pid_t pid, pid_t ancestor) {
+    struct task_status status = {.parent = pid};
+    while (procfs_status(status.parent, &status))
+        if (status.parent == ancestor) return true;
+    return false;
 }
 
 bool procfs_is_plain_fork(pid_t pid) {
@@ -82,7 +96,7 @@ GArray *procfs_descendants(pid_t ancestor) {
     for (guint i = 0; i < all->len; i++) {
         pid_t pid = g_array_index(all, pid_t, i);
         struct task_status status;
-        if (!procfs_status(pid, &status) || !is_living(&status)) continue;
+        if (!procfs_status(pid, &status) || !task_is_living(&status)) continue;
         GArray *siblings = g_hash_table_lookup(children, GINT_TO_POINTER(status.parent));
         if (!siblings) {
             siblings = g_array_new(false, false, sizeof pid);

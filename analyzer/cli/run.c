@@ -4,7 +4,10 @@
 #include "cli/commands.h"
 #include "cli/delivery.h"
 #include "cli/environment.h"
+#include "cli/kill_notice.h"
 #include "cli/ledger.h"
+#include "cli/mailbox.h"
+#include "cli/proc_proxy.h"
 #include "cli/procfs.h"
 
 #include <sys/wait.h>
@@ -12,30 +15,33 @@
 
 // How long processes that outlive the command get to end, and how often we look.
 enum { GRACE_US = 1000000, GRACE_STEP_US = 20000 };
-enum { MOST_ROUNDS = 1024 }; // many more than a full backlog takes
 
 struct run {
     struct ledger *ledger;
     struct mailbox *mailbox;
+    struct proc_proxy *proxy;
     struct child child;
+    uint32_t lost_messages;
     GArray *bystanders; // children that we had before the command, such as a shell's process substitution
 };
 
-static void on_message(const struct message *message, void *ledger) {
-    ledger_record(ledger, message);
+static int on_message(const struct channel_message *message, GBytes *payload, char *answer, void *context) {
+    struct run *run = context;
+    if (message->kind == CHANNEL_READ) return proc_proxy_read(run->proxy, message, payload, answer);
+    if (message->kind == CHANNEL_KILLING) return kill_notice_serve(run->ledger, message);
+    ledger_record(run->ledger, message, payload);
+    return 0;
 }
 
-// Bounded, since processes that outlive the command may never stop sending.
 static void take_waiting_mail(struct run *run) {
-    for (int round = 0; round < MOST_ROUNDS && mailbox_serve(run->mailbox, -1, 0); round++) continue;
+    mailbox_serve(run->mailbox, -1, 0);
 }
 
-static void on_death(pid_t pid, int signal, void *context) {
+static void on_death(pid_t pid, int status, void *context) {
     struct run *run = context;
     take_waiting_mail(run); // its last words come first
-    struct message message = {{.kind = CHANNEL_CHILD_KILLED, .child = pid, .detail = signal},
-                              .sender = getpid()};
-    ledger_record(run->ledger, &message);
+    ledger_record(run->ledger,
+                  &(struct channel_message){CHANNEL_REAPED, .detail = pid, .other = (unsigned)status}, NULL);
 }
 
 static void announce_command(struct run *run, char **arguments) {
@@ -43,9 +49,8 @@ static void announce_command(struct run *run, char **arguments) {
     for (char **word = arguments; *word; word++)
         g_string_append_len(command, *word, (gssize)strlen(*word) + 1);
     g_autoptr(GBytes) payload = g_string_free_to_bytes(command);
-    struct message message = {
-        {.kind = CHANNEL_SPAWNED, .child = run->child.pid}, .sender = getpid(), .payload = payload};
-    ledger_record(run->ledger, &message);
+    ledger_record(run->ledger, &(struct channel_message){.kind = CHANNEL_EXPECTED, .pid = run->child.pid},
+                  payload);
 }
 
 static GArray *find_bystanders(void) {
@@ -69,8 +74,10 @@ static GArray *find_stragglers(struct run *run) {
     for (guint i = 0; i < all->len; i++) {
         pid_t pid = g_array_index(all, pid_t, i);
         struct task_status status;
-        if (contains(run->bystanders, pid) || ledger_has_result(run->ledger, pid)) continue;
-        if (procfs_status(pid, &status) && contains(run->bystanders, status.parent))
+        if (contains(run->bystanders, pid) || !procfs_status(pid, &status) ||
+            ledger_has_result(run->ledger, task_own_pid(&status)))
+            continue;
+        if (contains(run->bystanders, status.parent))
             g_array_append_val(run->bystanders, pid);
         else
             g_array_append_val(stragglers, pid);
@@ -96,10 +103,10 @@ static bool wait_for_stragglers(struct run *run) {
     }
     for (guint i = 0; i < stragglers->len; i++) {
         pid_t pid = g_array_index(stragglers, pid_t, i);
-        struct task_status status = {0};
-        procfs_status(pid, &status);
+        struct task_status status;
+        if (!procfs_status(pid, &status)) continue;
         g_autoptr(GBytes) command = procfs_command(pid);
-        ledger_note_running(run->ledger, pid, status.parent, command);
+        ledger_note_running(run->ledger, task_own_pid(&status), status.parent, command);
     }
     take_waiting_mail(run);
     return stragglers->len > 0;
@@ -120,7 +127,7 @@ static int supervise(struct run *run, const struct options *options, GError **er
     }
     g_array_unref(run->bystanders);
     environment_clear(&environment, has_stragglers);
-    g_clear_pointer(&run->mailbox, mailbox_close);
+    run->lost_messages = mailbox_close(g_steal_pointer(&run->mailbox));
     child_release(&run->child);
     return failure;
 }
@@ -129,12 +136,13 @@ int command_run(const struct options *options, GError **error) {
     struct judge *judge = delivery_prepare(options, error);
     if (!judge) return STATUS_OWN_ERROR;
     struct symbolizer *symbolizer = delivery_symbolizer(options);
-    struct run run = {.ledger = ledger_new(symbolizer)};
-    run.mailbox = mailbox_open(on_message, run.ledger, error);
+    struct run run = {.ledger = ledger_new(symbolizer), .proxy = proc_proxy_new()};
+    run.mailbox = mailbox_open(on_message, &run, error);
     int status = run.mailbox ? supervise(&run, options, error) : STATUS_OWN_ERROR;
-    g_clear_pointer(&run.mailbox, mailbox_close);
+    if (run.mailbox) mailbox_close(run.mailbox);
+    proc_proxy_free(run.proxy);
 
-    struct recording *recording = ledger_close(run.ledger);
+    struct recording *recording = ledger_close(run.ledger, run.lost_messages);
     if (status == 0) {
         recording->command = g_strdupv(options->operands);
         recording->run = (struct leaks_run){run.child.status, options->reclaiming};

@@ -2,8 +2,9 @@
 
 #include "cli/procfs.h"
 #include "cli/program.h"
+#include "cli/requests.h"
 #include "cli/sockets.h"
-#include "format/channel.h"
+#include "format/request.h"
 #include "read/progress.h"
 
 #include <errno.h>
@@ -13,7 +14,6 @@
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { NUMBER_DIGITS = 16, REPEAT_MS = 100, LONGEST_SCAN_SECONDS = 1800 };
@@ -40,49 +40,6 @@ bool scan_is_alive(pid_t pid) {
     return procfs_is_alive(pid);
 }
 
-static bool has_check_signal(uint64_t signals) {
-    return signals >> (CHECK_SIGNAL - 1) & 1;
-}
-
-// Takes turns among the living threads, passing over those that block the signal.
-static void choose_thread(struct target *target) {
-    g_autoptr(GArray) threads = procfs_threads(target->pid);
-    guint start = 0;
-    for (guint i = 0; i < threads->len; i++)
-        if (g_array_index(threads, pid_t, i) == target->thread) start = i + 1;
-    pid_t fallback = target->pid;
-    for (guint i = 0; i < threads->len; i++) {
-        pid_t thread = g_array_index(threads, pid_t, (start + i) % threads->len);
-        struct task_status status;
-        if (!procfs_status(thread, &status) || status.state == 'Z') continue;
-        fallback = thread;
-        if (!has_check_signal(status.blocked)) break;
-    }
-    target->thread = fallback;
-}
-
-enum presence { LIBRARY_ABSENT, LIBRARY_LOADED, LIBRARY_HIDDEN };
-
-static enum presence library_in(pid_t task) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", task);
-    g_autofree char *maps = NULL;
-    if (!g_file_get_contents(path, &maps, NULL, NULL)) return LIBRARY_HIDDEN;
-    // As code: a linker or a debugger may have mapped the file too.
-    const char *line = "^\\S+ r.xp .*/libleaksweep\\.so";
-    return g_regex_match_simple(line, maps, G_REGEX_MULTILINE | G_REGEX_RAW, 0) ? LIBRARY_LOADED
-                                                                                : LIBRARY_ABSENT;
-}
-
-// Without CAP_SYS_PTRACE, which root lacks in a container, a process that has changed its user is closed to
-// us. But a worker that was forked, and has run nothing else since, has what its parent has.
-static enum presence library_of(const struct target *target) {
-    enum presence presence = library_in(target->thread);
-    if (presence == LIBRARY_HIDDEN && procfs_is_plain_fork(target->pid) &&
-        library_in(target->status.parent) == LIBRARY_LOADED)
-        return LIBRARY_LOADED;
-    return presence;
-}
-
 // The signal would kill, or at least interrupt, a process in which the library does not wait for it.
 static bool verify_library(struct target *target, GError **error) {
     pid_t pid = target->pid;
@@ -92,9 +49,9 @@ static bool verify_library(struct target *target, GError **error) {
     target->excuse = LEAKS_SETUID;
     if (geteuid() != 0 && geteuid() != target->status.effective_uid && geteuid() != target->status.real_uid)
         return failure_set(error, "only its own user or root may check process %d", pid);
-    choose_thread(target);
-    enum presence presence = library_of(target);
-    bool takes_requests = has_check_signal(target->status.caught);
+    target->thread = requests_choose_thread(pid, target->thread);
+    enum presence presence = requests_find_library(&target->status, target->thread);
+    bool takes_requests = requests_are_caught(&target->status);
     if (presence == LIBRARY_HIDDEN && takes_requests && !target->is_vouched_for)
         return failure_set(error,
                            "cannot see whether process %d has the library, which takes CAP_SYS_PTRACE; "
@@ -133,13 +90,6 @@ static int listen_beside(const struct target *target, const char *name) {
     return fd;
 }
 
-static bool send_request(const struct target *target, enum check_request request) {
-    siginfo_t info = check_request_info(request, target->number, procfs_call_hint(target->thread));
-    info.si_pid = getpid();
-    info.si_uid = getuid();
-    return syscall(SYS_rt_tgsigqueueinfo, target->pid, target->thread, CHECK_SIGNAL, &info) == 0;
-}
-
 // The name is public once it is bound, so anyone may connect.
 static int accept_target(const struct target *target, int listener) {
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
@@ -160,7 +110,8 @@ static int await_connection(struct target *target, int listener, const struct op
         // Requests queue up in a process that is stopped.
         bool is_stopped = target->status.state == 'T';
         enum check_request request = options->graph ? CHECK_SCAN_WITH_GRAPH : CHECK_SCAN;
-        int refusal = is_stopped || send_request(target, request) ? 0 : errno;
+        int refusal =
+            is_stopped || requests_send(target->pid, target->thread, request, target->number) ? 0 : errno;
         if (refusal == EPERM) {
             failure_from_errno(error, "cannot signal process %d", target->pid);
             return -1;
@@ -212,7 +163,7 @@ static bool scan_one(struct recording *recording, struct target *target, const s
     g_autoptr(GBytes) file = receive_file(fd);
     close(fd);
     target->thread = 0;
-    if (verify_library(target, NULL)) send_request(target, CHECK_DONE);
+    if (verify_library(target, NULL)) requests_send(target->pid, target->thread, CHECK_DONE, target->number);
     target->excuse = procfs_is_alive(target->pid) ? LEAKS_STILL_RUNNING : LEAKS_KILLED;
     if (g_bytes_get_size(file) == 0)
         return failure_set(error,

@@ -1,4 +1,4 @@
-// Asks running processes for a scan: the requester's side of format/channel.h.
+// Asks running processes for a scan: the requester's side of format/request.h.
 #pragma once
 
 #include "cli/options.h"

@@ -10,7 +10,7 @@
 
 enum { RECEIVE_CHUNK = 1 << 16, SECRET_BYTES = 32 };
 
-static int open_socket(const char *name, bool is_abstract, bool listening) {
+int socket_listen(const char *name, bool is_abstract) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     size_t length = strlen(name) + 1; // with a NUL before or after it
     if (length > sizeof address.sun_path) {
@@ -18,23 +18,26 @@ static int open_socket(const char *name, bool is_abstract, bool listening) {
         return -1;
     }
     memcpy(address.sun_path + is_abstract, name, length - 1);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listening ? SOCK_NONBLOCK : 0), 0);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0) return -1;
     socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
     const struct sockaddr *generic = (const void *)&address;
-    if (listening ? bind(fd, generic, size) == 0 && listen(fd, INT_MAX) == 0
-                  : connect(fd, generic, size) == 0)
-        return fd;
+    if (bind(fd, generic, size) == 0 && listen(fd, INT_MAX) == 0) return fd;
     close(fd);
     return -1;
 }
 
-int socket_listen(const char *name, bool is_abstract) {
-    return open_socket(name, is_abstract, true);
-}
-
-int socket_connect(const char *name, bool is_abstract) {
-    return open_socket(name, is_abstract, false);
+void socket_send_descriptor(int socket, int fd) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = "";
+    struct msghdr message = {.msg_iov = &(struct iovec){"", 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    struct cmsghdr *rights = (struct cmsghdr *)control;
+    *rights =
+        (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+    sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 bool socket_receive(int fd, GString *buffer, size_t most) {

@@ -6,6 +6,7 @@ static const char *const names[] = {[LEAKS_EXITED] = "exited",
                                     [LEAKS_SIGNALLED] = "signalled",
                                     [LEAKS_SCANNED] = "scanned",
                                     [LEAKS_TURNED_OFF] = "turned-off",
+                                    [LEAKS_REPLACED] = "replaced",
                                     [LEAKS_KILLED] = "killed",
                                     [LEAKS_STILL_RUNNING] = "still-running",
                                     [LEAKS_STATIC] = "static",
@@ -15,7 +16,10 @@ static const char *const names[] = {[LEAKS_EXITED] = "exited",
                                     [LEAKS_NO_PROC] = "no-proc",
                                     [LEAKS_NO_MEMORY] = "no-memory",
                                     [LEAKS_IN_ALLOCATOR] = "in-allocator",
-                                    [LEAKS_SANDBOXED] = "sandboxed"};
+                                    [LEAKS_SANDBOXED] = "sandboxed",
+                                    [LEAKS_RAW_EXIT] = "raw-exit",
+                                    [LEAKS_DAMAGED_HEAP] = "damaged-heap",
+                                    [LEAKS_UNHEARD] = "unheard"};
 
 const char *outcome_name(uint32_t outcome) {
     return outcome < G_N_ELEMENTS(names) && names[outcome] ? names[outcome] : "unknown";
@@ -29,5 +33,5 @@ uint32_t outcome_parse_reason(const char *name) {
 
 bool outcome_is_lasting(uint32_t outcome) {
     return outcome == LEAKS_STATIC || outcome == LEAKS_SETUID || outcome == LEAKS_NOT_LOADED ||
-           outcome == LEAKS_OWN_MALLOC || outcome == LEAKS_SANDBOXED;
+           outcome == LEAKS_OWN_MALLOC || outcome == LEAKS_SANDBOXED || outcome == LEAKS_RAW_EXIT;
 }

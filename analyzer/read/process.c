@@ -152,7 +152,7 @@ static const char *check_graph(const struct process *process) {
 const char *process_finish(struct process *process) {
     // A later release may add reasons for not checking; an unknown way of being checked cannot be trusted.
     uint32_t outcome = process->header.outcome;
-    if (outcome < LEAKS_EXITED || (outcome > LEAKS_TURNED_OFF && outcome < LEAKS_KILLED))
+    if (outcome < LEAKS_EXITED || (outcome > LEAKS_REPLACED && outcome < LEAKS_KILLED))
         return "a process has an unknown outcome";
     if (process->header.reclaim > LEAKS_RECLAIM_SPILL) return "a process has an unknown way of reclaiming";
     for (size_t i = 0; i < process->site_count; i++)

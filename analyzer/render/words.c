@@ -124,7 +124,7 @@ static struct words signal_name(int number) {
 
 static char *words_death(int signal) {
     switch (signal) {
-    case 0: return g_strdup("was killed or crashed");
+
     case SIGSEGV:
     case SIGBUS:
     case SIGILL:
@@ -143,16 +143,23 @@ char *words_outcome(const struct process *process) {
     case LEAKS_SIGNALLED: return g_strdup_printf("ended by %s", signal_name(detail).text);
     case LEAKS_SCANNED: return g_strdup("was scanned while it ran");
     case LEAKS_TURNED_OFF: return g_strdup("turned the check off with __lsan_is_turned_off()");
-    case LEAKS_KILLED: return words_death(detail);
+    case LEAKS_REPLACED: return g_strdup("went on to run another program");
+    case LEAKS_KILLED:
+        return detail ? words_death(detail) : g_strdup("ended without a check, and nobody saw how");
     case LEAKS_STILL_RUNNING: return g_strdup("is still running");
     case LEAKS_STATIC: return g_strdup("is statically linked");
     case LEAKS_SETUID: return g_strdup("is setuid or otherwise privileged");
-    case LEAKS_NOT_LOADED: return g_strdup("did not load the library");
+    case LEAKS_NOT_LOADED: return g_strdup("did not load the library, or could not reach the launcher");
     case LEAKS_OWN_MALLOC: return g_strdup("has its own malloc");
     case LEAKS_NO_PROC: return g_strdup_printf("could not read /proc (%s)", strerror(detail));
     case LEAKS_NO_MEMORY: return g_strdup("had no memory left for the scan");
     case LEAKS_IN_ALLOCATOR: return g_strdup("ended in the middle of an allocation");
     case LEAKS_SANDBOXED: return g_strdup("has a seccomp filter that forbids the scan");
+    case LEAKS_RAW_EXIT:
+        return g_strdup_printf("exited %d by a system call that the library does not see", detail);
+    case LEAKS_DAMAGED_HEAP: return g_strdup("wrote over the heap's own records");
+    case LEAKS_UNHEARD:
+        return g_strdup_printf("may have been missed: %d messages did not reach the launcher", detail);
     }
     return g_strdup("gave a reason that only a newer leaksweep knows");
 }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "dump/dump.h"
+#include "format/channel.h"
 #include "safepoint/pause.h"
+
+// Tells the launcher that this process owes a result, or why it will give none.
+void check_introduce(enum channel_kind kind);
 
 // What every file of this process says.
 struct dump check_dump_for(enum leaks_outcome outcome, int detail);
@@ -12,8 +16,12 @@ void check_scan(struct dump *dump, const struct world *world, long error);
 // Checks and delivers, unless that was done before. True if the verdict is known to be a failure.
 bool check_last(struct caller caller, enum leaks_outcome outcome, int detail);
 
-// The same, with the pause lock held.
-bool check_last_paused(struct caller caller, enum leaks_outcome outcome, int detail);
+// With the pause lock held. The process then holds still for its killer, but goes on if the signal does not
+// come.
+void check_before_kill(struct caller caller);
+
+// The new program will know nothing of this one's misuses, so they are reported now.
+void check_before_exec(void);
 
 // For a process that will have no last check.
 void check_decline(enum leaks_outcome outcome);

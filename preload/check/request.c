@@ -1,12 +1,13 @@
 #include "check/request.h"
 
 #include "base/options.h"
+#include "base/text.h"
 #include "check/check.h"
 #include "cycle/snapshot.h"
 #include "cycle/statistics.h"
 #include "os/syscall.h"
 #include "process/process.h"
-#include "report/channel.h"
+#include "report/sockets.h"
 
 struct service {
     uint64_t number;
@@ -16,18 +17,24 @@ struct service {
 
 // Under the pause lock.
 static struct helper snapshot;
-static uint64_t last_number;
+static uint64_t last_number, last_kill;
+
+static long connect_to_requester(uint64_t number) {
+    char name[sizeof CHECK_SOCKET_PREFIX + 16];
+    text_format(name, sizeof name, CHECK_SOCKET_PREFIX "%lx", number);
+    return socket_connect(name, true);
+}
 
 static void send_file(long fd, struct dump *dump) {
     if (fd < 0) return;
-    if (!dump->writer.failed) channel_write(fd, dump->writer.bytes.items, dump->writer.bytes.count);
+    if (!dump->writer.failed) socket_write(fd, dump->writer.bytes.items, dump->writer.bytes.count);
     SYSCALL(close, fd);
 }
 
 // Connecting first spares the scan if the requester is not to be served.
 static void scan_in_snapshot(struct roots *roots, void *argument) {
     struct service *service = argument;
-    long fd = channel_connect_to_requester(service->number);
+    long fd = connect_to_requester(service->number);
     if (fd >= 0) dump_heap(&service->dump, roots, MAX(helper_core_count() - 1, 1));
     send_file(fd, &service->dump);
 }
@@ -46,7 +53,7 @@ static void take_snapshot(const struct world *world, long error, void *argument)
 
 static void send_from_here(void *argument) {
     struct service *service = argument;
-    send_file(channel_connect_to_requester(service->number), &service->dump);
+    send_file(connect_to_requester(service->number), &service->dump);
     VECTOR_FREE(&service->dump.writer.bytes);
 }
 
@@ -67,9 +74,9 @@ static void scan(uint64_t number, bool with_graph, struct caller caller) {
 // Another thread may be stopping the world and waiting for this one, so the lock is only tried.
 void request_serve(enum check_request request, uint64_t value, struct caller caller) {
     if (!process_may_pause() || !pause_try_lock()) return;
-    if (request == CHECK_BEFORE_KILL) {
-        check_last_paused(caller, LEAKS_SIGNALLED, SIGKILL);
-        SYSCALL(kill, process.pid, SIGKILL);
+    if (request == CHECK_BEFORE_KILL && value != last_kill) {
+        last_kill = value;
+        check_before_kill(caller);
     }
     if (request == CHECK_SCAN || request == CHECK_SCAN_WITH_GRAPH)
         scan(value, request == CHECK_SCAN_WITH_GRAPH, caller);

@@ -1,85 +1,76 @@
-// How the library and the command talk. Both ends are of one release, so none of this is versioned.
+// How the processes of a run talk to their launcher. Both ends are of one release, so none of this is
+// versioned.
+//
+// A process may lose its files, its sockets and its descriptors long before it ends. So when it starts it
+// maps the launcher's board, a file in memory, and every message goes through that. See docs/protocols.md.
 #pragma once
 
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdint.h>
-#include <string.h>
 
-// ---- leaksweep run ----
-//
-// The launcher listens on a Unix stream socket at PATH, in a private directory, and on the abstract name
-// "\0PATH" (no NUL after it). The first survives a new network namespace, the second chroot and dropped
-// privileges. Abstract names are public, so a message counts only if it has the secret token.
-// The variable holds the token, then PATH, with nothing between them.
+// Its value is TOKEN, then "PID:FD:INODE:PATH". The launcher, PID, has the board open on FD. A process that
+// cannot open it through /proc sends TOKEN to a Unix stream socket, and is sent the descriptor. The launcher
+// listens at PATH, which survives a new network namespace, and on the abstract name "\0PATH", which survives
+// chroot and a change of user. Abstract names are public, and TOKEN is not.
 #define CHANNEL_VARIABLE "LEAKSWEEP_CHANNEL"
-enum { CHANNEL_TOKEN_SIZE = 32 };
+enum { CHANNEL_TOKEN_SIZE = 32, CHANNEL_SLOTS = 64, CHANNEL_PAYLOAD_MAX = 8192 };
 
-// One connection carries one message: this header, then the payload up to the end of the stream. The
-// sender waits for no answer, and SO_PEERCRED gives its pid.
-struct channel_message {
-    char token[CHANNEL_TOKEN_SIZE];
-    uint32_t kind; // enum channel_kind
-    int32_t child; // the pid that CHANNEL_SPAWNED and CHANNEL_CHILD_KILLED speak of
-    int32_t detail;
-    int32_t self; // the sender's pid as it sees it, which tells its namespace
-};
-
-// "Command" is a path and the arguments, each ending in NUL.
+// Pids are reused, and differ between namespaces. So a process goes by a ticket, a number that it draws from
+// the board. "Command" is a path and the arguments, each ending in NUL.
 enum channel_kind {
-    CHANNEL_STARTED = 1,  // command. The library runs in a new image or a forked child, and owes a result.
-                          // `detail` is 1 in a forked child.
-    CHANNEL_EXECUTING,    // command. The sender is about to exec; CHANNEL_STARTED should follow.
-    CHANNEL_EXEC_FAILED,  // The sender is what it was before CHANNEL_EXECUTING.
-    CHANNEL_SPAWNED,      // command. `child` should send CHANNEL_STARTED, or has done so already.
-    CHANNEL_CHILD_KILLED, // `child` died of signal `detail`.
-    CHANNEL_RESULT,       // A .leaks file with one process. `child`, if not 0, is that process's pid: a
-                          // helper task may send in its stead.
-    CHANNEL_HANDED_OVER,  // From a nested launcher: the sender reports there now, and owes nothing here.
+    CHANNEL_STARTED =
+        1,          // command. The library runs in a new program, which owes a result. `detail` is the ppid.
+    CHANNEL_FORKED, // command. So does this copy of the process with the ticket `other`.
+    CHANNEL_EXECUTING,   // command. It is about to exec, and CHANNEL_STARTED should follow.
+    CHANNEL_HANDED_OVER, // It is about to exec the command of a nested launcher, and will owe nothing here.
+    CHANNEL_EXEC_FAILED, // It is what it was before. Of an expected child: there is none.
+    CHANNEL_EXPECTED,    // command. The process with the ticket `other` is about to start it. `pid` may be 0.
+    CHANNEL_SPAWNED,     // The expected child has this pid.
+    CHANNEL_REAPED,   // Its child `detail` has the wait status `other`. Of an expected child, `detail` is 0.
+    CHANNEL_PART,     // A part of a .leaks file with one process, at the offset `other`.
+    CHANNEL_RESULT,   // The last part.
+    CHANNEL_DECLINED, // It cannot write a file. `detail` is the enum leaks_outcome.
+
+    // Questions, whose senders wait for an answer.
+    CHANNEL_READ, // A path below /proc/self or /proc/thread-self. The answer is at most `detail` bytes of it,
+                  // from the offset `other`: a file's text, a link's target, or a line for each entry.
+    CHANNEL_KILLING, // It is about to send SIGKILL to `detail`, as kill() takes it; `other` tells one attempt
+                     // from the next. The answer is how many of those are yet to be checked.
 };
 
-// ---- leaksweep check ----
-//
-// The requester listens on the abstract name CHECK_SOCKET_PREFIX + 16 lower-case hex digits of a random
-// number, and queues CHECK_SIGNAL to one thread, with check_request_info(). A snapshot of the process
-// connects, makes sure that the listener is root or its own user, and sends a .leaks file. A process that
-// cannot begin a scan just then ignores the request, so the requester repeats it until a connection comes. A
-// number is served only once.
-#define CHECK_SOCKET_PREFIX "leaksweep-check-"
-enum { CHECK_SIGNAL = 33 }; // glibc reserves it, and so keeps programs from blocking it
-
-enum check_request {
-    CHECK_SCAN = 0x6c730001,
-    CHECK_SCAN_WITH_GRAPH,
-    CHECK_DONE,        // The file was read: reap the snapshot.
-    CHECK_BEFORE_KILL, // From a parent that is about to kill its forked copy.
-    CHECK_STOP_THREAD, // From the process itself.
+struct channel_message {
+    uint32_t kind; // enum channel_kind
+    int32_t pid;   // in the process's own namespace
+    uint64_t ticket;
+    uint64_t
+        ticket_address; // of a question: where the sender keeps it, which tells it from others with its pid
+    uint64_t other;
+    int32_t detail;
+    int32_t size; // of the payload, or of the answer; or -errno
 };
 
-// A signal's context does not show which system call it interrupted, so the sender tells what
-// /proc/PID/task/TID/syscall showed a moment before. All zeros if it could not look.
-struct check_hint {
-    uint64_t place; // the number holds only if the thread is still there
-    int64_t number;
+// A slot's state is one of these, plus CHANNEL_TURN for each time that the slot was freed. Every change is a
+// compare-and-swap, so a sender whose slot was taken from it finds that out.
+enum { CHANNEL_FREE, CHANNEL_CLAIMED, CHANNEL_POSTED, CHANNEL_ANSWERED, CHANNEL_TURN };
+
+static inline uint32_t channel_state_after(uint32_t state, uint32_t phase) {
+    return state - state % CHANNEL_TURN + (phase == CHANNEL_FREE ? CHANNEL_TURN : phase);
+}
+
+struct channel_slot {
+    uint64_t sequence;
+    struct channel_message message;
+    char payload[CHANNEL_PAYLOAD_MAX];
 };
 
-static inline uint64_t check_hint_place(uint64_t pc, uint64_t sp, const long *arguments) {
-    const uint64_t factor = 0x9e3779b97f4a7c15U;
-    return (((pc * factor + sp) * factor + (uint64_t)arguments[0]) * factor + (uint64_t)arguments[1]) | 1;
-}
-
-// The kernel passes on 48 bytes of a siginfo, of which a queued signal uses 32.
-enum { CHECK_HINT_OFFSET = 32 };
-
-static inline siginfo_t check_request_info(enum check_request request, uint64_t value,
-                                           struct check_hint hint) {
-    siginfo_t info = {.si_signo = CHECK_SIGNAL, .si_errno = (int)request, .si_code = SI_QUEUE};
-    info.si_value.sival_ptr = (void *)value;
-    memcpy((char *)&info + CHECK_HINT_OFFSET, &hint, sizeof hint);
-    return info;
-}
-
-static inline struct check_hint check_hint_of(const siginfo_t *info) {
-    struct check_hint hint;
-    memcpy(&hint, (const char *)info + CHECK_HINT_OFFSET, sizeof hint);
-    return hint;
-}
+// It has no lock, since a sender may be killed at any instruction.
+struct channel_board {
+    _Atomic uint32_t presence; // a robust futex, which the launcher holds for as long as it listens
+    _Atomic uint64_t tickets;  // the last that was drawn
+    _Atomic uint64_t sequence; // of the last message
+    _Atomic uint32_t lost;     // messages that could not be posted
+    _Atomic uint32_t bell;     // a futex on which the launcher waits
+    _Atomic uint32_t freed;    // a futex on which senders wait for a slot
+    _Atomic uint32_t states[CHANNEL_SLOTS];
+    struct channel_slot slots[CHANNEL_SLOTS];
+};

@@ -56,11 +56,12 @@ struct leaks_run {
 
 enum leaks_outcome {
     // Checked.
-    LEAKS_EXITED = 1, // detail: the status
-    LEAKS_SIGNALLED,  // detail: the signal that then ended it
-    LEAKS_SCANNED,    // while it ran
-    LEAKS_TURNED_OFF, // __lsan_is_turned_off() declined the check
-    // Not checked.
+    LEAKS_EXITED = 1,  // detail: the status
+    LEAKS_SIGNALLED,   // detail: the signal that then ended it
+    LEAKS_SCANNED,     // while it ran
+    LEAKS_TURNED_OFF,  // __lsan_is_turned_off() declined the check
+    LEAKS_REPLACED,    // it called exec. Only its misuses count; the new program is a process of its own here
+                       // Not checked.
     LEAKS_KILLED = 32, // detail: the signal, or 0 if it is not known
     LEAKS_STILL_RUNNING,
     LEAKS_STATIC,
@@ -71,6 +72,9 @@ enum leaks_outcome {
     LEAKS_NO_MEMORY,    // for the scan
     LEAKS_IN_ALLOCATOR, // it ended while one of our locks was held
     LEAKS_SANDBOXED,    // its seccomp filter would kill it for a system call that a scan makes
+    LEAKS_RAW_EXIT,     // it ended by a system call that the library did not see; detail: the status
+    LEAKS_DAMAGED_HEAP,
+    LEAKS_UNHEARD, // stands for any that the launcher did not hear of; detail: how many messages were lost
 };
 
 // Roots that a scan could not read. Its leaks are reported with this caveat.

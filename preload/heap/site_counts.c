@@ -12,6 +12,15 @@ struct site_counts *site_counts_open(stack_id site) {
     return counts ? counts : &unread;
 }
 
+bool site_counts_have_misuses(void) {
+    bool any = false;
+    site_counts_lock();
+    TABLE_EACH (const struct site_counts, counts, &counted_sites)
+        for (size_t kind = 0; kind < COUNT_OF(counts->misuses); kind++) any |= counts->misuses[kind] != 0;
+    site_counts_unlock();
+    return any;
+}
+
 void site_counts_clear(void) {
     TABLE_EACH (struct site_counts, counts, &counted_sites)
         *counts = (struct site_counts){.site = counts->site, .exempt = counts->exempt};

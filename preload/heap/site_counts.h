@@ -18,7 +18,10 @@ extern HIDDEN struct table counted_sites;
 // Takes the lock, for the caller to release. If memory is short, the counts are ones that nobody reads.
 struct site_counts *site_counts_open(stack_id site);
 
-// In a forked child, whose report is not to repeat its parent's.
+// Takes the lock itself.
+bool site_counts_have_misuses(void);
+
+// So that no later report repeats them, such as a forked child's.
 void site_counts_clear(void);
 
 void site_counts_lock(void);

@@ -1,7 +1,8 @@
-// libc's daemon() ends the parent where no wrapper sees it, and no fork handler is told whether there is a
-// child. So this does the whole job.
+// The calls by which a process detaches.
 
+#include "libc/next.h"
 #include "lifecycle/ending.h"
+#include "lifecycle/inheritance.h"
 #include "os/syscall.h"
 
 #include <errno.h>
@@ -9,6 +10,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+
+DECLARE_NEXT(setsid);
 
 static long silence_standard_descriptors(void) {
     long fd = SYSCALL(openat, AT_FDCWD, "/dev/null", O_RDWR);
@@ -21,15 +24,26 @@ static long silence_standard_descriptors(void) {
     return result;
 }
 
+// libc's daemon() ends the parent where no wrapper sees it, and no fork handler is told whether there is a
+// child. So this does the whole job.
 __attribute__((used)) static long enter_daemon(struct call_frame *frame, void *unused) {
     (void)unused;
     frame_clear_arguments(frame, 2);
     bool keeps_directory = (int)frame->arguments[0], keeps_descriptors = (int)frame->arguments[1];
     pid_t child = fork();
     if (child > 0) _exit(ending_now(frame, 0));
-    if (child < 0 || setsid() < 0) return -1;
+    if (child < 0 || NEXT(setsid)() < 0) return -1;
+    inheritance_take_over(frame);
     if (!keeps_directory) (void)!chdir("/");
     return keeps_descriptors ? 0 : syscall_result_to_errno(silence_standard_descriptors());
 }
-__attribute__((used)) static const char no_datum;
-FRAME_ENTRY(daemon, enter_daemon, no_datum);
+FRAME_ENTRY(daemon, enter_daemon, next_setsid);
+
+__attribute__((used)) static long enter_setsid(struct call_frame *frame, void *unused) {
+    (void)unused;
+    frame_clear_arguments(frame, 0);
+    pid_t session = NEXT(setsid)();
+    if (session > 0) inheritance_after_setsid(frame);
+    return session;
+}
+FRAME_ENTRY(setsid, enter_setsid, next_setsid);

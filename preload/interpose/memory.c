@@ -1,4 +1,4 @@
-// Calls by which the program changes how its memory behaves, and dlclose.
+// Calls by which the program changes how its memory behaves.
 
 #include "interpose/memory.h"
 
@@ -8,13 +8,10 @@
 #include "os/lock.h"
 #include "os/syscall.h"
 
-#include <dlfcn.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
-
-DECLARE_NEXT(dlclose);
 
 static struct range range_of(long start, long size) {
     uintptr_t end;
@@ -81,9 +78,3 @@ WATCH(memory_watch_call, mlock2, mlock2);
 WATCH(memory_watch_call, mlockall, mlockall);
 WATCH(memory_watch_call, shmat, shmat);
 WATCH(memory_watch_call, ioctl, ioctl);
-
-EXPORT int dlclose(void *module) {
-    int result = NEXT(dlclose)(module);
-    stacks_forget_unloaded();
-    return result;
-}

@@ -1,21 +1,21 @@
 // The calls that make, replace, kill and reap processes.
 
-#include "arch_glibc.h"
+#include "interpose/watched.h"
 #include "libc/next.h"
 #include "lifecycle/children.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/forking.h"
+#include "lifecycle/killing.h"
 #include "lifecycle/start.h"
+#include "os/syscall.h"
 #include "threads/sharers.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,15 +27,9 @@ DECLARE_NEXT(_Fork);
 DECLARE_NEXT(execve);
 DECLARE_NEXT(execvpe);
 DECLARE_NEXT(execveat);
-DECLARE_NEXT(posix_spawn);
-DECLARE_NEXT(posix_spawnp);
-DECLARE_NEXT_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
-DECLARE_NEXT_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
 DECLARE_NEXT(clone);
-DECLARE_NEXT(system);
-DECLARE_NEXT(popen);
-DECLARE_NEXT(kill);
 DECLARE_NEXT(wait4);
+DECLARE_NEXT(waitid);
 
 // Ours are registered first.
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *module) {
@@ -92,7 +86,8 @@ EXPORT int clone(int (*run)(void *), void *stack, int flags, void *argument, ...
 
 static int execute(const char *path, bool search, char *const arguments[], char *const environment[]) {
     library_start();
-    bool announced = children_before_exec((struct program_name){path, search, AT_FDCWD}, arguments);
+    struct announcement announced =
+        children_before_exec((struct program_name){path, search, AT_FDCWD}, arguments, environment);
     int result = (search ? NEXT(execvpe) : NEXT(execve))(path, arguments, CHILD_ENVIRONMENT(environment));
     children_exec_failed(announced);
     return result;
@@ -144,7 +139,8 @@ DEFINE_LIST_EXEC(execlp, true, false)
 EXPORT int execveat(int directory, const char *path, char *const arguments[], char *const environment[],
                     int flags) {
     library_start();
-    bool announced = children_before_exec((struct program_name){path, false, directory}, arguments);
+    struct announcement announced =
+        children_before_exec((struct program_name){path, false, directory}, arguments, environment);
     int result = NEXT(execveat)(directory, path, arguments, CHILD_ENVIRONMENT(environment), flags);
     children_exec_failed(announced);
     return result;
@@ -154,56 +150,30 @@ EXPORT int fexecve(int fd, char *const arguments[], char *const environment[]) {
     return execveat(fd, "", arguments, environment, AT_EMPTY_PATH);
 }
 
-#define SPAWN_PARAMETERS                                                                                     \
-    pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,                                 \
-        const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]
+WATCH(killing_watch_call, kill, kill);
 
-static int spawn(struct next *next, bool search, SPAWN_PARAMETERS) {
-    library_start();
-    pid_t child = 0;
-    if (!pid) pid = &child;
-    int (*function)(SPAWN_PARAMETERS) = (__typeof__(function))next_function(next);
-    int error = function(pid, path, actions, attributes, arguments, CHILD_ENVIRONMENT(environment));
-    if (!error) children_spawned(*pid, (struct program_name){path, search, AT_FDCWD}, arguments);
-    return error;
+EXPORT int killpg(pid_t group, int signal) {
+    return group < 0 ? (int)syscall_result_to_errno(-EINVAL) : kill(-group, signal);
 }
 
-#define DEFINE_SPAWN(name, search)                                                                           \
-    EXPORT int name(SPAWN_PARAMETERS) {                                                                      \
-        return spawn(&next_##name, search, pid, path, actions, attributes, arguments, environment);          \
-    }
-
-// The old versions hand a file that is no program to a shell.
-int old_posix_spawn(SPAWN_PARAMETERS), old_posix_spawnp(SPAWN_PARAMETERS);
-DEFINE_SPAWN(posix_spawn, false)
-DEFINE_SPAWN(posix_spawnp, true)
-DEFINE_SPAWN(old_posix_spawn, false)
-DEFINE_SPAWN(old_posix_spawnp, true)
-EXPORT_AS_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
-EXPORT_AS_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
-
-EXPORT int system(const char *command) {
-    __attribute__((unused, cleanup(environment_take_back))) char **kept = environment_lend();
-    return NEXT(system)(command);
-}
-
-EXPORT FILE *popen(const char *command, const char *mode) {
-    __attribute__((unused, cleanup(environment_take_back))) char **kept = environment_lend();
-    return NEXT(popen)(command, mode);
-}
-
-EXPORT int kill(pid_t pid, int signal) {
-    if (signal == SIGKILL) forking_check_before_kill(pid);
-    return NEXT(kill)(pid, signal);
-}
-
-// Only its parent learns which signal killed a process.
+// Only its parent learns how a process ended.
 EXPORT pid_t wait4(pid_t pid, int *status, int flags, struct rusage *usage) {
     int unwanted = 0;
     if (!status) status = &unwanted;
     pid_t reaped = NEXT(wait4)(pid, status, flags, usage);
     if (reaped > 0) children_reaped(reaped, *status);
     return reaped;
+}
+
+EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int flags) {
+    siginfo_t unwanted;
+    if (!info) info = &unwanted;
+    int result = NEXT(waitid)(type, id, info, flags);
+    bool was_killed = result == 0 && (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED);
+    if ((was_killed || (result == 0 && info->si_code == CLD_EXITED)) && !(flags & WNOWAIT))
+        children_reaped(info->si_pid,
+                        was_killed ? W_EXITCODE(0, info->si_status) : W_EXITCODE(info->si_status, 0));
+    return result;
 }
 
 EXPORT pid_t wait3(int *status, int flags, struct rusage *usage) {

@@ -6,6 +6,7 @@
 #include "interpose/watched.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/forking.h"
+#include "lifecycle/killing.h"
 #include "lifecycle/sandbox.h"
 #include "os/memory.h"
 #include "os/syscall.h"
@@ -57,13 +58,16 @@ static long change_signal_stack(long number, const stack_t *stack, stack_t *old)
 // libseccomp probes with flags that are invalid, or without a filter.
 static void watch_filters(const struct call_frame *frame, long number, const long *arguments) {
     (void)frame;
-    bool by_prctl = number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP;
-    if (!by_prctl && number != SYS_seccomp) return;
-    unsigned mode = (unsigned)arguments[by_prctl];
-    if (by_prctl ? mode == SECCOMP_MODE_STRICT : mode == SECCOMP_SET_MODE_STRICT && !(unsigned)arguments[1])
-        sandbox_prepare(NULL);
-    if (mode == (by_prctl ? SECCOMP_MODE_FILTER : SECCOMP_SET_MODE_FILTER) && arguments[2])
-        sandbox_prepare((const struct sock_fprog *)arguments[2]);
+    bool is_strict = false, is_filter = false;
+    if (number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP) {
+        is_strict = (unsigned)arguments[1] == SECCOMP_MODE_STRICT;
+        is_filter = (unsigned)arguments[1] == SECCOMP_MODE_FILTER;
+    } else if (number == SYS_seccomp) {
+        is_strict = (unsigned)arguments[0] == SECCOMP_SET_MODE_STRICT && !(unsigned)arguments[1];
+        is_filter = (unsigned)arguments[0] == SECCOMP_SET_MODE_FILTER;
+    }
+    if (is_strict) sandbox_prepare(NULL);
+    if (is_filter && arguments[2]) sandbox_prepare((const struct sock_fprog *)arguments[2]);
 }
 
 WATCH(watch_filters, prctl, prctl);
@@ -93,6 +97,7 @@ __attribute__((used)) static void *choose_system_call(struct call_frame *frame) 
     memory_watch_call(frame, number, arguments);
     signal_watch_call(number, arguments);
     watch_filters(frame, number, arguments);
+    killing_watch_call(frame, number, arguments);
     if (system_call_may_wait(number)) return (void *)syscall_blocking;
     switch (number) {
     case SYS_clone: return choose_clone((unsigned long)arguments[0], (uintptr_t)arguments[1]);

@@ -35,7 +35,7 @@ void environment_start(void) {
     if (!channel_is_open()) return;
     const char *options_text = process_variable(OPTIONS_VARIABLE);
     size_t preload = save(PRELOAD_VARIABLE, process_library_path());
-    size_t channel = save(CHANNEL_VARIABLE, process_variable(CHANNEL_VARIABLE));
+    size_t channel = save(CHANNEL_VARIABLE, channel_address());
     size_t options = save(OPTIONS_VARIABLE, options_text ? options_text : "");
     if (preload == SIZE_MAX || channel == SIZE_MAX || options == SIZE_MAX) return;
     preload_entry = saved.items + preload;

@@ -1,5 +1,6 @@
 #include "lifecycle/forking.h"
 
+#include "check/check.h"
 #include "check/request.h"
 #include "cycle/collector.h"
 #include "heap/heap.h"
@@ -8,17 +9,14 @@
 #include "libc/glibc.h"
 #include "libc/next.h"
 #include "lifecycle/environment.h"
-#include "os/clock.h"
+#include "lifecycle/inheritance.h"
 #include "os/lock.h"
 #include "os/syscall.h"
 #include "process/process.h"
-#include "report/channel.h"
 #include "safepoint/dispositions.h"
 #include "threads/sharers.h"
 
 #include <sys/single_threaded.h>
-
-#define KILL_PATIENCE (2 * SECOND)
 
 DECLARE_NEXT(__register_atfork);
 
@@ -47,6 +45,7 @@ static void unlock_all(void) {
 }
 
 void forking_resume_parent(void) {
+    inheritance_after_fork(false);
     unlock_all();
     critical_leave(CRITICAL_SIGNAL);
 }
@@ -64,8 +63,9 @@ void forking_resume_child(void) {
     site_counts_clear();
     request_forget();
     collector_forget();
-    channel_send(CHANNEL_STARTED, 0, 1, process.command, process.command_size);
+    check_introduce(CHANNEL_FORKED);
     critical_leave(CRITICAL_SIGNAL);
+    inheritance_after_fork(true);
 }
 
 // fork takes stdio's lock after the handlers, and a thread that stdio's lock waits for may be in malloc.
@@ -86,20 +86,4 @@ static void in_child(void) {
 
 void forking_start(void) {
     NEXT(__register_atfork)(before_fork, in_parent, in_child, NULL);
-}
-
-static bool is_running_copy(int pid) {
-    struct task_fork task = task_read_fork(pid);
-    return task.is_alive && !task.is_stopped && task.parent == process.pid;
-}
-
-// The child kills itself when it is done. It ignores a request that comes before it is set up.
-void forking_check_before_kill(int pid) {
-    if (pid <= 0 || !channel_is_open() || !process_may_pause()) return;
-    uint64_t began = clock_now();
-    for (uint64_t wait = MILLISECOND / 4; is_running_copy(pid) && clock_now() - began < KILL_PATIENCE;
-         wait += wait / 2) {
-        if (request_signal_send(pid, pid, CHECK_BEFORE_KILL, (struct check_hint){0}) != 0) return;
-        clock_sleep(wait);
-    }
 }

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stdbool.h>
+#include <sys/single_threaded.h>
 
 #include "arch_frame.h"
 #include "prelude/compiler.h"
@@ -15,10 +16,8 @@ void forking_prepare(void);
 void forking_resume_parent(void);
 void forking_resume_child(void);
 
-// By the flags of clone: the child is a copy that can go on as a forked one does.
+// By the flags of clone: the child is a copy that can go on as a forked one does. A parent
+// that waits for its child does so with our locks held, which only one without threads can afford.
 static inline bool forking_is_done_by(unsigned long flags) {
-    return !(flags & (CLONE_VM | CLONE_FILES | CLONE_SETTLS | CLONE_VFORK));
+    return !(flags & (CLONE_VM | CLONE_SETTLS)) && (!(flags & CLONE_VFORK) || __libc_single_threaded);
 }
-
-// A parent that is about to send SIGKILL to its own forked copy has it make its last check first.
-void forking_check_before_kill(int pid);

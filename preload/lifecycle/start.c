@@ -17,6 +17,7 @@
 #include "process/filters.h"
 #include "process/process.h"
 #include "report/channel.h"
+#include "report/sockets.h"
 #include "safepoint/handlers.h"
 #include "safepoint/request_signal.h"
 
@@ -39,6 +40,7 @@ static void check_before_dying(int signal, const ucontext_t *context) {
 
 static void attach(void) {
     notice_start();
+    sockets_start();
     channel_start();
     read_options();
     stacks_configure((unsigned)options.depth, options.verify_stacks);
@@ -53,9 +55,9 @@ static void attach(void) {
     if (sandbox_forbids_checks()) process.phase = PROCESS_SANDBOXED;
     handlers_start(check_before_dying);
     request_signal_start(request_serve);
+    check_introduce(CHANNEL_STARTED);
     if (process.phase == PROCESS_SANDBOXED) return;
     collector_start();
-    channel_send(CHANNEL_STARTED, 0, 0, process.command, process.command_size);
     process.phase = PROCESS_RUNNING;
 }
 

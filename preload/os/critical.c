@@ -49,6 +49,12 @@ void signal_die_of(int signal) {
     if (pid > 0) SYSCALL(kill, pid, signal);
 }
 
+void signal_die_on_return(const siginfo_t *info, ucontext_t *context) {
+    signal_install(info->si_signo, SIGNAL_DEFAULT, 0, 0);
+    *signal_set_word(&context->uc_sigmask) &= ~SIGNAL_BIT(info->si_signo);
+    if (!signal_send_again(info)) signal_die_of(info->si_signo);
+}
+
 void critical_adopt(struct deferred_signals *room) {
     room->count = 0;
     if (!critical_has_deferred()) deferred = room;

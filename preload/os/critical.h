@@ -72,3 +72,6 @@ void signal_mask_set(uint64_t mask);
 
 // Ends the process as the signal's default action does. Returns only if that cannot be done.
 void signal_die_of(int signal);
+// For a handler, which has the signal blocked. The process dies where it was interrupted, so a core file is
+// as it would have been.
+void signal_die_on_return(const siginfo_t *info, ucontext_t *context);

@@ -25,15 +25,16 @@ static struct range pages_at(long start, size_t size) {
     return (struct range){(uintptr_t)start, (uintptr_t)start + ROUND_UP(size, PAGE_BYTES)};
 }
 
-static long map_plainly(size_t size, int sharing) {
-    return SYSCALL(mmap, NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+static long map_plainly(size_t size, int sharing, long fd) {
+    return SYSCALL(mmap, NULL, size, PROT_READ | PROT_WRITE,
+                   sharing | (fd < 0 ? MAP_ANONYMOUS : 0) | MAP_NORESERVE, fd);
 }
 
 // A mapping that grows stays unlocked, so only its first page ever counts. Shared memory cannot grow.
-static long map_pages(size_t size, int sharing) {
-    if (!avoiding_locks) return map_plainly(size, sharing);
+static long map_pages(size_t size, int sharing, long fd) {
+    if (!avoiding_locks) return map_plainly(size, sharing, fd);
     size_t first_size = sharing == MAP_PRIVATE ? PAGE_BYTES : size;
-    long first = map_plainly(first_size, sharing);
+    long first = map_plainly(first_size, sharing, fd);
     if (syscall_failed(first)) return first;
     SYSCALL(munlock, first, first_size);
     long whole = SYSCALL(mremap, first, first_size, size, MREMAP_MAYMOVE);
@@ -60,7 +61,7 @@ static void unmap_locked(void *start) {
 static bool make_room(void) {
     if (count + 1 < capacity) return true;
     size_t size = 4 * capacity * sizeof *table;
-    long larger = map_pages(size, MAP_PRIVATE);
+    long larger = map_pages(size, MAP_PRIVATE, -1);
     if (syscall_failed(larger)) return false;
     struct range *old = table;
     table = memcpy((void *)larger, old, count * sizeof *table);
@@ -70,20 +71,24 @@ static bool make_room(void) {
     return true;
 }
 
-static void *map_recorded(size_t size, int sharing) {
+static void *map_recorded(size_t size, int sharing, long fd) {
     lock_acquire(&lock, RANK_MEMORY);
-    long start = make_room() ? map_pages(size, sharing) : -1;
+    long start = make_room() ? map_pages(size, sharing, fd) : -1;
     if (!syscall_failed(start)) table[count++] = pages_at(start, size);
     lock_release(&lock, RANK_MEMORY);
     return syscall_failed(start) ? NULL : (void *)start;
 }
 
 void *memory_map(size_t size) {
-    return map_recorded(size, MAP_PRIVATE);
+    return map_recorded(size, MAP_PRIVATE, -1);
 }
 
 void *memory_map_shared(size_t size) {
-    return map_recorded(size, MAP_SHARED);
+    return map_recorded(size, MAP_SHARED, -1);
+}
+
+void *memory_map_file(long fd, size_t size) {
+    return map_recorded(size, MAP_SHARED, fd);
 }
 
 void *memory_resize(void *start, size_t size) {

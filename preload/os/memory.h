@@ -11,6 +11,8 @@
 void *memory_map(size_t size);
 // The same, but shared with snapshots.
 void *memory_map_shared(size_t size);
+// The start of a file, shared with whoever else maps it.
+void *memory_map_file(long fd, size_t size);
 // May move the mapping. On failure it returns NULL, and the old one stays. `start` may be NULL.
 void *memory_resize(void *start, size_t size);
 void memory_unmap(void *start);

@@ -86,11 +86,22 @@ bool seccomp_can_kill(const struct sock_filter *steps, size_t count) {
     return false;
 }
 
-bool seccomp_kills(const struct sock_filter *steps, size_t count, long number,
-                   const long arguments[ARGUMENT_REGISTERS]) {
+static uint32_t verdict_on(const struct sock_filter *steps, size_t count, long number,
+                           const long arguments[ARGUMENT_REGISTERS]) {
     struct seccomp_data data = {.nr = (int)number, .arch = ARCH_AUDIT, .instruction_pointer = (uintptr_t)run};
     memcpy(data.args, arguments, sizeof data.args);
-    return is_fatal(run(steps, count, &data));
+    return run(steps, count, &data);
+}
+
+bool seccomp_kills(const struct sock_filter *steps, size_t count, long number,
+                   const long arguments[ARGUMENT_REGISTERS]) {
+    return is_fatal(verdict_on(steps, count, number, arguments));
+}
+
+bool seccomp_allows(const struct sock_filter *steps, size_t count, long number,
+                    const long arguments[ARGUMENT_REGISTERS]) {
+    uint32_t action = verdict_on(steps, count, number, arguments) & SECCOMP_RET_ACTION_FULL;
+    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
 }
 
 bool seccomp_any_kills(long number, const long arguments[ARGUMENT_REGISTERS]) {

@@ -26,6 +26,9 @@ bool seccomp_can_kill(const struct sock_filter *steps, size_t count);
 bool seccomp_kills(const struct sock_filter *steps, size_t count, long number,
                    const long arguments[ARGUMENT_REGISTERS]);
 
+bool seccomp_allows(const struct sock_filter *steps, size_t count, long number,
+                    const long arguments[ARGUMENT_REGISTERS]);
+
 bool seccomp_any_kills(long number, const long arguments[ARGUMENT_REGISTERS]);
 static inline bool seccomp_would_kill(long number, const long arguments[ARGUMENT_REGISTERS]) {
     return UNLIKELY(seccomp_filters) && seccomp_any_kills(number, arguments);

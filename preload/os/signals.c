@@ -28,12 +28,13 @@ uint64_t signals_pending(void) {
     return pending;
 }
 
-void signal_send_again(const siginfo_t *info) {
+bool signal_send_again(const siginfo_t *info) {
     long pid = SYSCALL(getpid);
     long tid = SYSCALL(gettid);
-    if (SYSCALL(rt_tgsigqueueinfo, pid, tid, info->si_signo, info) != -EAGAIN) return;
+    long result = SYSCALL(rt_tgsigqueueinfo, pid, tid, info->si_signo, info);
+    if (result != -EAGAIN) return result == 0;
     // The queue is full. The kernel still delivers a signal that looks as if kill() had sent it.
     siginfo_t plain = *info;
     plain.si_code = SI_USER;
-    SYSCALL(rt_tgsigqueueinfo, pid, tid, plain.si_signo, &plain);
+    return SYSCALL(rt_tgsigqueueinfo, pid, tid, plain.si_signo, &plain) == 0;
 }

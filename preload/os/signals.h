@@ -44,4 +44,4 @@ struct signal_action signal_install(int signal, signal_handler *handler, unsigne
 uint64_t signals_pending(void);
 
 // Queues a signal that was received to this thread, as it was.
-void signal_send_again(const siginfo_t *info);
+bool signal_send_again(const siginfo_t *info);

@@ -1,11 +1,10 @@
 #include "procfs/mappings.h"
 
 #include "base/text.h"
-#include "os/syscall.h"
 #include "prelude/compiler.h"
+#include "procfs/proc_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -66,7 +65,7 @@ static long read_both(struct mappings *mappings, byte_vector *text) {
         if (!VECTOR_RESERVE(&mappings->own, own_count + 2) || !VECTOR_RESERVE(text, PAGE_BYTES))
             return -ENOMEM;
         size_t capacity = text->capacity;
-        long result = file_read(MAPS_PATH, text);
+        long result = proc_read(MAPS_PATH, text);
         if (result < 0) return result;
         mappings->own.count = own_count = memory_list(mappings->own.items, mappings->own.capacity);
         if (text->capacity == capacity && own_count <= mappings->own.capacity) return 0;
@@ -93,7 +92,7 @@ long mappings_read(struct mappings *mappings) {
 bool mappings_read_name(uintptr_t address, char path[PATH_MAX]) {
     byte_vector text = {0};
     bool found = false;
-    for (char *line = file_read(MAPS_PATH, &text) ? NULL : text.items, *next;
+    for (char *line = proc_read(MAPS_PATH, &text) ? NULL : text.items, *next;
          !found && line && (next = split_line(line)); line = next) {
         struct mapping mapping = parse(line);
         found = range_contains(mapping.range, address) && text_format(path, PATH_MAX, "%s", mapping.name);
@@ -142,12 +141,11 @@ static bool read_detail(const char *line, struct mapping *mapping) {
 }
 
 long mappings_each_detailed(void (*visit)(const struct mapping *mapping, void *argument), void *argument) {
-    long fd = SYSCALL(openat, AT_FDCWD, DETAILS_PATH, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return fd;
+    struct proc_file file = proc_open(DETAILS_PATH);
     char text[2 * LINE_BYTES_MAX] = "";
     struct mapping mapping = {0};
     long got;
-    for (size_t kept = 0; (got = SYSCALL(read, fd, text + kept, sizeof text - 1 - kept)) > 0;) {
+    for (size_t kept = 0; (got = proc_read_some(&file, text + kept, sizeof text - 1 - kept)) > 0;) {
         text[kept + (size_t)got] = '\0';
         char *line = text;
         for (char *next; (next = split_line(line)); line = next)
@@ -155,7 +153,7 @@ long mappings_each_detailed(void (*visit)(const struct mapping *mapping, void *a
         kept = strnlen(line, LINE_BYTES_MAX);
         memmove(text, line, kept);
     }
-    SYSCALL(close, fd);
+    proc_close(&file);
     return got;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "os/syscall.h"
+#include "procfs/proc_file.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -56,7 +57,7 @@ bool self_children_share_namespace(void) {
 
 bool self_may_have_pinned_memory(void) {
     char status[4096];
-    return file_read_start("/proc/thread-self/status", status, sizeof status) <= 0 ||
+    return proc_read_start("/proc/thread-self/status", status, sizeof status) <= 0 ||
            text_field(status, "\nVmPin:", 10);
 }
 
@@ -67,31 +68,30 @@ void self_volunteer_for_oom_killer(void) {
 }
 
 void self_read_cgroups(char *text, size_t size) {
-    file_read_start("/proc/self/cgroup", text, size);
+    proc_read_start("/proc/self/cgroup", text, size);
 }
 
 long self_read_timers(byte_vector *text) {
-    return file_read("/proc/self/timers", text);
+    return proc_read("/proc/self/timers", text);
 }
 
 long self_list_descriptors(uint64_t proc_id, bool is_own_table, void (*visit)(int fd, void *argument),
                            void *argument) {
     char path[PATH_BYTES];
     text_format(path, sizeof path, "/proc/self/task/%lu/fd", proc_id);
-    return file_list_numbers(path, is_own_table, visit, argument);
+    return proc_list_numbers(path, is_own_table, visit, argument);
 }
 
 void self_descriptor_target(uint64_t proc_id, int fd, char *target, size_t size) {
     char path[PATH_BYTES];
     text_format(path, sizeof path, "/proc/self/task/%lu/fd/%d", proc_id, fd);
-    long length = SYSCALL(readlink, path, target, size - 1);
-    target[length > 0 ? length : 0] = '\0';
+    proc_read_link(path, target, size);
 }
 
 long self_read_descriptor_info(uint64_t proc_id, int fd, byte_vector *text) {
     char path[PATH_BYTES];
     text_format(path, sizeof path, "/proc/self/task/%lu/fdinfo/%d", proc_id, fd);
-    return file_read(path, text);
+    return proc_read(path, text);
 }
 
 void self_path_through_descriptor(int fd, const char *name, char path[PATH_MAX]) {

@@ -1,20 +1,20 @@
 #include "procfs/task.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "os/syscall.h"
+#include "procfs/proc_file.h"
 
 #include <errno.h>
 #include <string.h>
 
-enum { PATH_BYTES = 64, FILE_BYTES = 4096 };
+enum { FILE_BYTES = 4096 };
 // The kernel's flags of a task.
 enum { IO_WORKER = 0x10, FORKED_WITHOUT_EXEC = 0x40, USER_WORKER = 0x4000 };
 
 static long read_file(uint64_t proc_id, const char *name, char *text, size_t size) {
-    char path[PATH_BYTES];
+    char path[TASK_PATH_BYTES];
     text_format(path, sizeof path, "/proc/self/task/%lu/%s", proc_id, name);
-    return file_read_start(path, text, size);
+    return proc_read_start(path, text, size);
 }
 
 static bool has_ended(long result) {
@@ -44,14 +44,19 @@ static void visit_number(int number, void *argument) {
     if (tid) listing->visit((uint64_t)number, tid, listing->argument);
 }
 
-long task_list(void (*visit)(uint64_t proc_id, uint64_t tid, void *argument), void *argument) {
+static long list_threads(void (*visit)(uint64_t proc_id, uint64_t tid, void *argument), void *argument) {
     // A process in a new pid namespace may still have the old one's /proc.
-    char self[PATH_BYTES] = "";
-    SYSCALL(readlink, "/proc/self", self, sizeof self - 1);
+    char self[TASK_PATH_BYTES];
+    proc_read_link("/proc/self", self, sizeof self);
     struct listing listing = {visit, argument, text_field(self, "", 10) != (uint64_t)SYSCALL(getpid)};
-    long result = file_list_numbers("/proc/self/task", false, visit_number, &listing);
+    long result = proc_list_numbers("/proc/self/task", false, visit_number, &listing);
     // Without the link no thread could be named, and the list would seem empty.
     return result == 0 && !*self ? -EACCES : result;
+}
+
+long task_list(void (*visit)(uint64_t proc_id, uint64_t tid, void *argument), void *argument) {
+    long result = list_threads(visit, argument);
+    return result < 0 && proc_turn_to_proxy() && list_threads(visit, argument) == 0 ? 0 : result;
 }
 
 struct task_call task_read_call(uint64_t proc_id) {
@@ -75,7 +80,7 @@ bool task_read_signals(uint64_t proc_id, struct task_signals *signals) {
 
 struct status {
     char state;
-    int parent;
+
     uint64_t flags;
 };
 
@@ -83,20 +88,19 @@ struct status {
 // anything.
 static long read_status(const char *path, struct status *status) {
     char text[160];
-    long length = file_read_start(path, text, sizeof text);
+    long length = proc_read_start(path, text, sizeof text);
     const char *cursor = strrchr(text, ')');
     *status = (struct status){0};
     if (!cursor || strlen(cursor) < sizeof ") R") return length < 0 ? length : -ESRCH;
     status->state = cursor[2];
     cursor += 3;
-    status->parent = (int)text_read_number(&cursor, 10);
-    for (int field = 0; field < 4 && *cursor; field++) cursor += 1 + strcspn(cursor + 1, " ");
+    for (int field = 0; field < 5 && *cursor; field++) cursor += 1 + strcspn(cursor + 1, " ");
     status->flags = text_read_number(&cursor, 10);
     return status->state == 'Z' || status->state == 'X' ? -ESRCH : 0;
 }
 
 static long read_thread_status(uint64_t proc_id, struct status *status) {
-    char path[PATH_BYTES];
+    char path[TASK_PATH_BYTES];
     text_format(path, sizeof path, "/proc/self/task/%lu/stat", proc_id);
     return read_status(path, status);
 }
@@ -112,21 +116,23 @@ bool task_never_runs_again(uint64_t proc_id) {
 }
 
 void task_read_name(int pid, int tid, char *name, size_t size) {
-    char path[PATH_BYTES];
+    char path[TASK_PATH_BYTES];
     text_format(path, sizeof path, "/proc/%d/task/%d/comm", pid, tid);
-    file_read_start(path, name, size);
+    proc_read_start(path, name, size);
     name[strcspn(name, "\n")] = '\0';
 }
 
 struct task_fork task_read_fork(int pid) {
-    char path[PATH_BYTES];
+    char path[TASK_PATH_BYTES];
     text_format(path, sizeof path, "/proc/%d/stat", pid);
     struct status status;
     long result = read_status(path, &status);
     // /proc may hide a process that is there.
     bool is_gone = result == -ESRCH || SYSCALL(kill, pid, 0) == -ESRCH;
     return (struct task_fork){.is_certain = result == 0 || is_gone,
-                              .is_alive = result == 0 && status.flags & FORKED_WITHOUT_EXEC,
-                              .is_stopped = status.state == 'T' || status.state == 't',
-                              .parent = status.parent};
+                              .is_alive = result == 0 && status.flags & FORKED_WITHOUT_EXEC};
+}
+
+void task_path_of_descriptor(int pid, int fd, char path[TASK_PATH_BYTES]) {
+    text_format(path, TASK_PATH_BYTES, "/proc/%d/fd/%d", pid, fd);
 }

@@ -5,7 +5,10 @@
 
 #include "arch_call.h"
 
-// Calls visit() with each thread. Returns 0 or -errno.
+enum { TASK_PATH_BYTES = 64 };
+
+// Calls visit() with each thread. Returns 0 or -errno. If /proc fails it, it turns to any proxy
+// (procfs/proc_file.h).
 long task_list(void (*visit)(uint64_t proc_id, uint64_t tid, void *argument), void *argument);
 
 // The system call that a thread sleeps in. The number is CALL_UNKNOWN if it runs, or if the process has
@@ -32,7 +35,9 @@ void task_read_name(int pid, int tid, char *name, size_t size);
 // A process that has neither ended nor run another program since it was forked. It needs little stack.
 struct task_fork {
     bool is_certain; // false if /proc could not tell
-    bool is_alive, is_stopped;
-    int parent;
+    bool is_alive;
 };
 struct task_fork task_read_fork(int pid);
+
+// Opening the path gives what that process has open on `fd`.
+void task_path_of_descriptor(int pid, int fd, char path[TASK_PATH_BYTES]);

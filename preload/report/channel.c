@@ -1,83 +1,96 @@
 #include "report/channel.h"
 
 #include "base/text.h"
+#include "os/clock.h"
 #include "os/syscall.h"
 #include "process/process.h"
+#include "report/board.h"
+#include "report/board_file.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
-// A listener that has been stopped must not hang the program.
-enum { PATIENCE_SECONDS = 20 };
+#define KILL_PATIENCE (3 * SECOND)
 
-static char token[CHANNEL_TOKEN_SIZE];
-static char launcher_path[sizeof((struct sockaddr_un){0}.sun_path) - 1];
-static long first_uid;
+_Static_assert((int)COMMAND_BYTES_MAX <= (int)CHANNEL_PAYLOAD_MAX, "a command fits in one message");
+
+static char address[256]; // a copy, since programs write their titles over the environment
+static struct channel_board *board;
+static uint64_t own_ticket;
 
 void channel_start(void) {
     const char *value = process_variable(CHANNEL_VARIABLE);
-    first_uid = SYSCALL(geteuid);
-    if (!value || strlen(value) <= sizeof token || strlen(value) >= sizeof token + sizeof launcher_path)
-        return;
-    memcpy(token, value, sizeof token);
-    text_format(launcher_path, sizeof launcher_path, "%s", value + sizeof token);
+    if (!value || strlen(value) >= sizeof address || !board_file_owner(value)) return;
+    text_format(address, sizeof address, "%s", value);
+    board = board_file_map(address);
 }
 
 bool channel_is_open(void) {
-    return *launcher_path;
+    return *address;
 }
 
-// Anybody can listen on an abstract name.
-static bool peer_is_trusted(long fd) {
-    struct ucred peer = {.uid = (uid_t)-1};
-    socklen_t size = sizeof peer;
-    SYSCALL(getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-    return peer.uid == 0 || peer.uid == first_uid || peer.uid == SYSCALL(geteuid);
+const char *channel_address(void) {
+    return address;
 }
 
-static long connect_to(const char *name, bool abstract) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t length = strlen(name);
-    memcpy(address.sun_path + abstract, name, length);
-    long fd = SYSCALL(socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC);
-    if (fd < 0) return fd;
-    struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
-    SYSCALL(setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    long result;
-    do result = SYSCALL(connect, fd, &address, offsetof(struct sockaddr_un, sun_path) + length + 1);
-    while (result == -EINTR);
-    if (result == 0 && peer_is_trusted(fd)) return fd;
-    SYSCALL(close, fd);
-    return result ? result : -EPERM;
+static struct channel_message signed_as_ours(struct channel_message message) {
+    message.pid = process.pid;
+    message.ticket = own_ticket;
+    message.ticket_address = (uintptr_t)&own_ticket;
+    return message;
 }
 
-bool channel_write(long fd, const void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        long sent = SYSCALL(sendto, fd, (const char *)data + done, size - done, MSG_NOSIGNAL);
-        if (sent <= 0 && sent != -EINTR) return false;
-        done += (size_t)MAX(sent, 0);
+void channel_send(struct channel_message message, const void *payload) {
+    if (board) board_post(board, message.ticket ? message : signed_as_ours(message), payload);
+}
+
+void channel_introduce(enum channel_kind kind) {
+    if (!board) return;
+    struct channel_message message = {.kind = kind,
+                                      .other = own_ticket,
+                                      .detail = kind == CHANNEL_STARTED ? (int)SYSCALL(getppid) : 0,
+                                      .size = (int32_t)process.command_size};
+    own_ticket = ++board->tickets;
+    channel_send(message, process.command);
+}
+
+void channel_send_result(const char *file, size_t size) {
+    for (size_t offset = 0, part; board && offset < size; offset += part) {
+        part = MIN(size - offset, CHANNEL_PAYLOAD_MAX);
+        struct channel_message message = {.kind = offset + part == size ? CHANNEL_RESULT : CHANNEL_PART,
+                                          .other = offset,
+                                          .size = (int32_t)part};
+        if (!board_post(board, signed_as_ours(message), file + offset)) return;
     }
-    return true;
 }
 
-void channel_send(enum channel_kind kind, int child, int detail, const void *payload, size_t size) {
-    if (!channel_is_open() || process.phase == PROCESS_SANDBOXED) return;
-    long fd = connect_to(launcher_path, false);
-    if (fd < 0 && fd != -EAGAIN) fd = connect_to(launcher_path, true);
-    if (fd < 0) return;
-    struct channel_message message = {
-        .kind = kind, .child = child, .detail = detail, .self = (int)SYSCALL(getpid)};
-    memcpy(message.token, token, sizeof token);
-    if (channel_write(fd, &message, sizeof message)) channel_write(fd, payload, size);
-    // Another thread may have forked, and its child may hold the descriptor.
-    SYSCALL(shutdown, fd, SHUT_WR);
-    SYSCALL(close, fd);
+uint64_t channel_expect(int pid, const char *command, size_t size) {
+    if (!board) return 0;
+    uint64_t ticket = ++board->tickets;
+    channel_send(
+        (struct channel_message){CHANNEL_EXPECTED, pid, ticket, .other = own_ticket, .size = (int32_t)size},
+        command);
+    return ticket;
 }
 
-long channel_connect_to_requester(uint64_t number) {
-    char name[sizeof CHECK_SOCKET_PREFIX + 16];
-    text_format(name, sizeof name, CHECK_SOCKET_PREFIX "%lx", number);
-    return connect_to(name, true);
+long channel_read_proc(const char *path, size_t offset, char *buffer, size_t size) {
+    struct channel_message question = {.kind = CHANNEL_READ,
+                                       .other = offset,
+                                       .detail = (int32_t)MIN(size, CHANNEL_PAYLOAD_MAX),
+                                       .size = (int32_t)strlen(path)};
+    return board ? board_ask(board, signed_as_ours(question), path, buffer, size) : -ENOENT;
+}
+
+// The question is repeated, so that it holds no slot while the results come in.
+void channel_announce_kill(int target) {
+    if (!board) return;
+    struct channel_message question = signed_as_ours(
+        (struct channel_message){CHANNEL_KILLING, .other = ++board->tickets, .detail = target});
+    // The first answer may be given before the launcher has heard of a child that has just started.
+    board_ask(board, question, NULL, NULL, 0);
+    uint64_t began = clock_now();
+    for (uint64_t wait = MILLISECOND / 2;
+         board_ask(board, question, NULL, NULL, 0) > 0 && clock_now() - began < KILL_PATIENCE;
+         wait = MIN(wait + wait / 2, 50 * MILLISECOND))
+        clock_sleep(wait);
 }

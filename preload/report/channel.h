@@ -1,4 +1,4 @@
-// The library's end of format/channel.h. Each message opens a socket and closes it again.
+// What this process tells its launcher. Without one, nothing happens. Safe in a vfork child and in a handler.
 #pragma once
 
 #include "format/channel.h"
@@ -8,11 +8,23 @@
 
 // Looks for a launcher in the environment.
 void channel_start(void);
+// The process is part of a run, even if its launcher cannot be reached.
 bool channel_is_open(void);
+// The value of CHANNEL_VARIABLE, or "".
+const char *channel_address(void);
 
-// Does nothing without a launcher, or in a sandbox. Safe in a vfork child and in a signal handler.
-void channel_send(enum channel_kind kind, int child, int detail, const void *payload, size_t size);
+// Draws this process a ticket, and sends CHANNEL_STARTED or CHANNEL_FORKED.
+void channel_introduce(enum channel_kind kind);
 
-// Connects to whoever asked for a check, if that is root or our own user. Returns a descriptor or -errno.
-long channel_connect_to_requester(uint64_t number);
-bool channel_write(long fd, const void *data, size_t size);
+// A message with no ticket is about this process.
+void channel_send(struct channel_message message, const void *payload);
+void channel_send_result(const char *file, size_t size);
+
+// Sends CHANNEL_EXPECTED, and returns the child's ticket, or 0.
+uint64_t channel_expect(int pid, const char *command, size_t size);
+
+// Has the launcher read what this process cannot. It suits procfs/proc_file.h.
+long channel_read_proc(const char *path, size_t offset, char *buffer, size_t size);
+
+// Has those whom kill(target, SIGKILL) would reach checked first, and waits for that.
+void channel_announce_kill(int target);

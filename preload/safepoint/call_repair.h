@@ -2,7 +2,7 @@
 // For the handler of that signal, which runs with every signal blocked.
 #pragma once
 
-#include "format/channel.h"
+#include "format/request.h"
 #include "safepoint/resumption.h"
 #include "threads/call_note.h"
 

@@ -7,7 +7,11 @@
 
 #include <sys/single_threaded.h>
 
-#define ENDING_SIGNALS (SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGPIPE))
+// Where the program leaves these at their default, it is checked before it dies.
+#define ENDING_SIGNALS                                                                                       \
+    ((SYNCHRONOUS_SIGNALS & ~SIGNAL_BIT(SIGSYS)) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGINT) |                \
+     SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGALRM) |                  \
+     SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2))
 
 #define IGNORED_BY_DEFAULT                                                                                   \
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGCONT))

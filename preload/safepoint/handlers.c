@@ -27,13 +27,13 @@ static enum handler_stack stack_wanted_by(struct disposition disposition) {
 }
 
 // Other threads may be stopping the world, so ours is the one signal that stays open.
-static void die(int signal, const ucontext_t *context) {
+static void die(const siginfo_t *info, ucontext_t *context) {
     critical_hold_signals(0);
     critical_forget_deferred();
     critical_set_program_mask(critical_all_signals() & ~REQUEST_SIGNAL_BIT);
     critical_leave(CRITICAL_SIGNAL);
-    before_dying(signal, context);
-    signal_die_of(signal);
+    before_dying(info->si_signo, context);
+    signal_die_on_return(info, context);
 }
 
 // On the handler's stack. The kernel has set the handler's mask, unless signals are held.
@@ -41,7 +41,7 @@ static void run_handler(int signal, siginfo_t *info, void *context) {
     INVARIANT(critical_depth >= CRITICAL_SIGNAL);
     struct disposition disposition = dispositions_take(signal);
     if (disposition.handler == SIGNAL_DEFAULT) {
-        die(signal, context);
+        die(info, context);
         return;
     }
     const stack_t *kernel = &((ucontext_t *)context)->uc_stack;

@@ -6,6 +6,7 @@
 #include "os/invariant.h"
 #include "os/lock.h"
 #include "os/syscall.h"
+#include "process/process.h"
 #include "stacks/stacks.h"
 #include "threads/helper.h"
 
@@ -71,7 +72,7 @@ static void run_stopped(void *argument) {
     struct world world;
     long error = world_stop(&world, &pause->self, pause->kind);
     stacks_resolve_pending();
-    if (INVARIANTS_ARE_CHECKED && !error && world.complete) heap_audit();
+    INVARIANT(error || !world.complete || process.phase == PROCESS_CHECKED || heap_is_sound());
     pause->work(&world, error, pause->argument);
     world_resume(&world);
     uint64_t length = clock_now() - began;

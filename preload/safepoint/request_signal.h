@@ -5,7 +5,7 @@
 // Its handler runs on our signal stack, with every signal blocked, and never inside a critical section.
 #pragma once
 
-#include "format/channel.h"
+#include "format/request.h"
 #include "os/signals.h"
 #include "safepoint/world.h"
 

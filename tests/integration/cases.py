@@ -2,9 +2,11 @@
 
     leaks: BLOCKS BYTES       what it loses
     stack: INNER ... OUTER    functions that the stack of some leak runs through
+    misuses: COUNT            how many it makes, if any
     exit: STATUS              its own status, if that is not 0
     honest: yes               it may be listed as not checked instead, but never with a wrong verdict
     probe: yes                `leaksweep check` is run on it, over and over, until it ends
+    root: yes                 it is skipped for other users
     options: FLAGS            for `leaksweep run`
     libs: FLAGS               for the linker
     plugin: yes               it is also built with -DPLUGIN, and gets that library as its argument
@@ -38,6 +40,7 @@ class Case:
         self.header = dict(re.findall(r"^// (\w+): (.*?)\s*$", opening, re.MULTILINE))
         self.status = int(self.header.get("exit", 0))
         self.options = self.header.get("options", "").split()
+        self.misuses = int(self.header.get("misuses", 0))
         self.leaks = tuple(map(int, self.header.get("leaks", "").split()))
 
     def command(self):
@@ -53,7 +56,7 @@ class CaseTest(harness.TestCase):
             for _ in range(REPEAT):
                 self.check(case)
 
-        setattr(cls, f"test_{case.source.stem}", test)
+        setattr(cls, f"test_{case.source.stem}", harness.needs_root(test) if "root" in case.header else test)
 
     def run_to_its_end(self, case, *options):
         report = self.folder / "report.json"
@@ -76,7 +79,8 @@ class ReportTest(CaseTest):
         if self.was_honestly_unchecked(case, result):
             self.assert_status(result, harness.NOT_CHECKED)
             return
-        self.assert_status(result, case.status or (harness.LEAKS_FOUND if case.leaks[0] else 0))
+        self.assert_status(result, case.status or (harness.LEAKS_FOUND if case.leaks[0] or case.misuses else 0))
+        self.assertEqual(len(result.report["misuses"]), case.misuses, result.stderr)
         self.assert_leaked(result, *case.leaks)
         if names := case.header.get("stack", "").split():
             stacks = (iter(harness.functions(leak)) for leak in result.report["leaks"])
@@ -98,7 +102,8 @@ class ReclaimTest(CaseTest):
             self.assertLessEqual(result.report["summary"]["reclaimed_bytes"], case.leaks[1], result.stderr)
         declined = "gap" in case.header and f"nothing is reclaimed for now: {case.header['gap']}" in result.stderr
         if not declined and not self.was_honestly_unchecked(case, result):
-            cycles = [process["stats"]["cycles"] for process in result.report["processes"]]
+            ended = [process for process in result.report["processes"] if process["outcome"] != "replaced"]
+            cycles = [process["stats"]["cycles"] for process in ended]
             self.assertGreater(min(cycles), 0, result.stderr)
 
 

@@ -6,7 +6,7 @@ import shutil
 import harness
 import host
 
-TOKEN_SIZE = 32  # see preload/format/channel.h
+
 
 
 class Channel(host.TestCase):
@@ -16,12 +16,6 @@ class Channel(host.TestCase):
             self.assertEqual({entry.stat().st_mode & 0o077 for entry in self.folder.iterdir()}, {0})
             self.assert_status(host.resume(process), 0)
         self.assertEqual(list(self.folder.iterdir()), [])
-
-    def test_the_sockets_public_name_does_not_give_the_token_away(self):
-        channel = harness.launch("printenv", "LEAKSWEEP_CHANNEL").stdout
-        token, path = channel[:TOKEN_SIZE], channel[TOKEN_SIZE:]
-        self.assertTrue(path.startswith("/"), channel)
-        self.assertFalse(any(token[at : at + 6] in path for at in range(TOKEN_SIZE - 5)), channel)
 
 
 class Files(host.TestCase):

@@ -23,7 +23,7 @@ class SavedFiles(harness.TestCase):
         self.assertEqual(json.loads(leaksweep("report", "--format=json", saved).stdout), run.report)
 
     def test_shards_merge_into_one_verdict_and_one_file(self):
-        shards = [self.save(f"{index}.leaks", *words)[1] for index, words in enumerate([["leak"], [], ["leak"], ["crash"]])]
+        shards = [self.save(f"{index}.leaks", *words)[1] for index, words in enumerate([["leak"], [], ["leak"], ["die"]])]
         merged = self.folder / "all.leaks"
         self.assert_status(leaksweep("report", *shards, "-o", merged), LEAKS_FOUND)
         summary = json.loads(leaksweep("report", "--format=json", merged).stdout)["summary"]

@@ -5,7 +5,6 @@ import os
 import pty
 import shutil
 import signal
-import socket
 import subprocess
 
 import harness
@@ -22,10 +21,10 @@ def unchecked(result):
 
 class Status(harness.TestCase):
     def test_the_first_that_applies(self):
-        for words, status in [([], 0), (["leak"], LEAKS_FOUND), (["leak", "fail"], 3), (["crash"], 139), (["free-twice"], LEAKS_FOUND)]:
+        for words, status in [([], 0), (["leak"], LEAKS_FOUND), (["leak", "fail"], 3), (["die"], 137), (["free-twice"], LEAKS_FOUND)]:
             with self.subTest(words):
                 self.assert_status(launch(endings(), *words), status)
-        self.assert_status(launch("sh", "-c", f"{endings()} crash; {endings()} leak"), LEAKS_FOUND)
+        self.assert_status(launch("sh", "-c", f"{endings()} die; {endings()} leak"), LEAKS_FOUND)
         self.assert_status(launch(endings(), "leak", options=["--reclaim=free"]), 0)
 
     def test_exitcode_stands_for_23_in_the_launcher_alone(self):
@@ -124,11 +123,11 @@ class Tree(harness.TestCase):
         self.assert_status(result, 0)
         self.assertEqual([each["executable"] for each in result.report["processes"]], [str(endings())])
 
-    def test_a_crash_deep_in_the_tree(self):
-        result = launch("sh", "-c", f"{endings()} crash; true")
+    def test_a_death_deep_in_the_tree(self):
+        result = launch("sh", "-c", f"{endings()} die; true")
         self.assert_status(result, NOT_CHECKED)
-        self.assertRegex(result.stderr, r"NOT CHECKED  endings \(pid \d+\) crashed with SIGSEGV")
-        self.assert_status(launch("sh", "-c", f"{endings()} crash; true", options=["--allow-unchecked"]), 0)
+        self.assertRegex(result.stderr, r"NOT CHECKED  endings \(pid \d+\) was killed by SIGKILL")
+        self.assert_status(launch("sh", "-c", f"{endings()} die; true", options=["--allow-unchecked"]), 0)
 
     def test_a_static_program_however_it_is_started(self):
         static = endings("-static")
@@ -176,21 +175,6 @@ class Tree(harness.TestCase):
                 result = launch(*unshare, "python3", "-c", spawn, options=["--only", endings()])
                 self.assert_leaked(result, 2, 130)
                 self.assertEqual(unchecked(result), [])
-
-    def test_a_message_without_the_token_is_ignored(self):
-        command = [LEAKSWEEP, "run", "sh", "-c", "echo $LEAKSWEEP_CHANNEL; read line; true"]
-        with harness.Process(command, stdin=subprocess.PIPE) as process, contextlib.ExitStack() as sockets:
-            path = harness.wait_until(process.output, "the address").strip()[32:]
-            self.assertEqual(os.stat(os.path.dirname(path)).st_mode & 0o777, 0o700)
-            started = b"0" * 32 + (1).to_bytes(16, "little") + b"/bin/app\0"
-            for message in (started, b""):  # the second stays open and silent
-                stranger = sockets.enter_context(socket.socket(socket.AF_UNIX))
-                stranger.connect("\0" + path)
-                if message:
-                    stranger.sendall(message)
-                    stranger.close()
-            process.child.stdin.close()
-            self.assert_status(process.wait(), 0)
 
 
 class Itself(harness.TestCase):

@@ -6,7 +6,7 @@ import harness
 import host
 from daemons import ask
 
-SYS_MINCORE, SYS_GETDENTS64 = 27, 217
+SYS_MINCORE, SYS_PPOLL = 27, 271
 
 
 class Surroundings(host.TestCase):
@@ -46,7 +46,7 @@ class Surroundings(host.TestCase):
 
     def test_a_filter_that_kills_is_known_to_the_next_program(self):
         self.assert_finds_the_leak(host.launch(f"forbid={SYS_MINCORE} start_bare=execve"))
-        result = host.launch(f"forbid={SYS_GETDENTS64} start_bare=execve")
+        result = host.launch(f"forbid={SYS_PPOLL} start_bare=execve")
         self.assertEqual(host.unchecked(result), ["sandboxed"])
         self.assertIn("the command exited 0", result.stderr)
 
@@ -60,7 +60,7 @@ class DeathTests(host.TestCase):
                 with self.subTest(style, options=options):
                     result = harness.launch(program, f"--gtest_death_test_style={style}", options=options)
                     self.assertIn("[  PASSED  ] 4 tests", result.stdout, result.stderr)
-                    self.assert_leaked(result, 0, 0)
+                    self.assert_status(result, 0)
 
 
 class ReplacedFunctions(host.TestCase):

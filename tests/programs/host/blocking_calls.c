@@ -5,7 +5,7 @@
 //     signalled   likewise, but a handler that was installed past libc has every thread signalled
 //     requested   each thread gets a request every millisecond, as from `check`, with no hint of its call
 #include "case.h"
-#include "format/channel.h"
+#include "format/request.h"
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>

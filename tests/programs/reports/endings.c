@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
         if (strcmp(argv[i], "churn") == 0) churn(200);
         if (strcmp(argv[i], "unblock") == 0) CHECK(fcntl(2, F_SETFL, O_NONBLOCK) == 0);
         if (strcmp(argv[i], "wait") == 0) wait_for_a_signal();
-        if (strcmp(argv[i], "crash") == 0) raise(SIGSEGV);
+        if (strcmp(argv[i], "die") == 0) raise(SIGKILL);
         if (strcmp(argv[i], "fail") == 0) return 3;
     }
     return finish();

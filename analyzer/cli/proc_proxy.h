@@ -1,0 +1,20 @@
+// Reads /proc for a process of the run that cannot, since it is in a chroot or a sandbox or has no descriptor
+// left. A process is given only files of its own that a scan needs.
+#pragma once
+
+#include "format/channel.h"
+
+#include <glib.h>
+#include <sys/types.h>
+
+// The sender of a question by its pid in our namespace, or 0 if it cannot be told from others.
+pid_t proc_proxy_find_sender(const struct channel_message *question);
+
+struct proc_proxy;
+
+struct proc_proxy *proc_proxy_new(void);
+void proc_proxy_free(struct proc_proxy *proxy);
+
+// Answers CHANNEL_READ.
+int proc_proxy_read(struct proc_proxy *proxy, const struct channel_message *question, GBytes *path,
+                    char *answer);
