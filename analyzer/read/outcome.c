@@ -19,7 +19,8 @@ static const char *const names[] = {[LEAKS_EXITED] = "exited",
                                     [LEAKS_SANDBOXED] = "sandboxed",
                                     [LEAKS_RAW_EXIT] = "raw-exit",
                                     [LEAKS_DAMAGED_HEAP] = "damaged-heap",
-                                    [LEAKS_UNHEARD] = "unheard"};
+                                    [LEAKS_UNHEARD] = "unheard",
+                                    [LEAKS_VALGRIND] = "valgrind"};
 
 const char *outcome_name(uint32_t outcome) {
     return outcome < G_N_ELEMENTS(names) && names[outcome] ? names[outcome] : "unknown";
@@ -33,5 +34,6 @@ uint32_t outcome_parse_reason(const char *name) {
 
 bool outcome_is_lasting(uint32_t outcome) {
     return outcome == LEAKS_STATIC || outcome == LEAKS_SETUID || outcome == LEAKS_NOT_LOADED ||
-           outcome == LEAKS_OWN_MALLOC || outcome == LEAKS_SANDBOXED || outcome == LEAKS_RAW_EXIT;
+           outcome == LEAKS_OWN_MALLOC || outcome == LEAKS_SANDBOXED || outcome == LEAKS_RAW_EXIT ||
+           outcome == LEAKS_VALGRIND;
 }

@@ -157,6 +157,7 @@ char *words_outcome(const struct process *process) {
     case LEAKS_SANDBOXED: return g_strdup("has a seccomp filter that forbids the scan");
     case LEAKS_RAW_EXIT:
         return g_strdup_printf("exited %d by a system call that the library does not see", detail);
+    case LEAKS_VALGRIND: return g_strdup("runs under Valgrind");
     case LEAKS_DAMAGED_HEAP: return g_strdup("wrote over the heap's own records");
     case LEAKS_UNHEARD:
         return g_strdup_printf("may have been missed: %d messages did not reach the launcher", detail);

@@ -43,6 +43,7 @@ static void tell_launcher_why_not(enum leaks_outcome outcome) {
 void check_introduce(enum channel_kind kind) {
     channel_introduce(kind);
     if (process.phase == PROCESS_SANDBOXED) tell_launcher_why_not(LEAKS_SANDBOXED);
+    if (process.under_valgrind) tell_launcher_why_not(LEAKS_VALGRIND);
 }
 
 struct dump check_dump_for(enum leaks_outcome outcome, int detail) {
@@ -55,34 +56,41 @@ struct dump check_dump_for(enum leaks_outcome outcome, int detail) {
                          .command_size = process.command_size};
 }
 
+static void (*look_for_second_heap)(void *unused);
+
+void check_start(void (*second_heap_finder)(void *unused)) {
+    look_for_second_heap = second_heap_finder;
+}
+
 static void audit_heap(void *is_sound) {
     *(bool *)is_sound = heap_is_sound();
 }
 
-static void scan_sound_heap(struct dump *dump, const struct world *world, long error) {
+enum leaks_outcome check_find_obstacle(const struct world *world, long error) {
+    bool is_sound = error || !world->complete; // a thread that runs may be changing it
+    fault_guard_begin();
+    // A thread may have been stopped while it unloaded a module.
+    if (look_for_second_heap) fault_try(look_for_second_heap, NULL);
+    if (!is_sound) fault_try(audit_heap, &is_sound);
+    fault_guard_end();
+    if (process_bypasses_malloc() || process.second_heap) return LEAKS_OWN_MALLOC;
+    return is_sound ? 0 : LEAKS_DAMAGED_HEAP;
+}
+
+void check_scan(struct dump *dump, const struct world *world, long error) {
     struct roots roots = {0};
-    bool marking = dump->process.outcome != LEAKS_REPLACED &&
+    fault_guard_begin(); // once for all the steps
+    enum leaks_outcome obstacle = check_find_obstacle(world, error);
+    bool marking = !obstacle && dump->process.outcome != LEAKS_REPLACED &&
                    (error || !world->complete || dump_needs_marks(dump, &roots));
     if (marking && !error) error = roots_capture(&roots, world);
-    if (marking && error)
+    if (obstacle)
+        dump_outcome(dump, obstacle, 0);
+    else if (marking && error)
         dump_outcome(dump, error == -ENOMEM ? LEAKS_NO_MEMORY : LEAKS_NO_PROC, (int)-error);
     else
         dump_heap(dump, marking ? &roots : NULL, helper_core_count());
     roots_free(&roots);
-}
-
-void check_scan(struct dump *dump, const struct world *world, long error) {
-    if (process_bypasses_malloc() || process.second_heap) {
-        dump_outcome(dump, LEAKS_OWN_MALLOC, 0);
-        return;
-    }
-    bool is_sound = error || !world->complete; // a thread that runs may be changing it
-    fault_guard_begin();
-    if (!is_sound) fault_try(audit_heap, &is_sound);
-    if (is_sound)
-        scan_sound_heap(dump, world, error);
-    else
-        dump_outcome(dump, LEAKS_DAMAGED_HEAP, 0);
     fault_guard_end();
 }
 

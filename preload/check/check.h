@@ -5,12 +5,17 @@
 #include "format/channel.h"
 #include "safepoint/pause.h"
 
+// The function is called before each scan, and may set process.second_heap.
+void check_start(void (*second_heap_finder)(void *unused));
+
 // Tells the launcher that this process owes a result, or why it will give none.
 void check_introduce(enum channel_kind kind);
 
 // What every file of this process says.
 struct dump check_dump_for(enum leaks_outcome outcome, int detail);
-// Scans from a stopped world into the dump, or says there why it cannot. `error` is that of the stop.
+// In a stopped world: why no scan could be trusted, or 0. `error` is that of the stop.
+enum leaks_outcome check_find_obstacle(const struct world *world, long error);
+// Scans from a stopped world into the dump, or says there why it cannot.
 void check_scan(struct dump *dump, const struct world *world, long error);
 
 // Checks and delivers, unless that was done before. True if the verdict is known to be a failure.

@@ -44,7 +44,7 @@ static void take_snapshot(const struct world *world, long error, void *argument)
     service->stats = statistics_now();
     // A thread that did not stop may hold one of our locks, which a copy would never see released.
     struct roots roots = {0};
-    bool started = !error && world->complete && !process.own_malloc &&
+    bool started = !error && world->complete && !check_find_obstacle(world, error) &&
                    snapshot_capture_roots(&roots, world) == 0 &&
                    snapshot_start(&snapshot, &roots, scan_in_snapshot, service);
     roots_free(&roots);

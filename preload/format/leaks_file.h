@@ -75,6 +75,7 @@ enum leaks_outcome {
     LEAKS_RAW_EXIT,     // it ended by a system call that the library did not see; detail: the status
     LEAKS_DAMAGED_HEAP,
     LEAKS_UNHEARD, // stands for any that the launcher did not hear of; detail: how many messages were lost
+    LEAKS_VALGRIND,
 };
 
 // Roots that a scan could not read. Its leaks are reported with this caveat.

@@ -3,10 +3,12 @@
 #include "arch_frame.h"
 #include "libc/next.h"
 #include "lifecycle/start.h"
+#include "malloc/other_allocators.h"
 #include "process/process.h"
 #include "stacks/stacks.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 DECLARE_NEXT(dlmopen);
 DECLARE_NEXT(dlclose);
@@ -20,7 +22,16 @@ __attribute__((used)) static void *choose_dlmopen(struct call_frame *frame) {
 }
 FRAME_DISPATCH(dlmopen, choose_dlmopen);
 
+// It is called with the list of modules locked.
+static int note_allocators(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)module;
+    (void)size;
+    other_allocators_note_unserved(unused);
+    return 1;
+}
+
 EXPORT int dlclose(void *module) {
+    dl_iterate_phdr(note_allocators, NULL);
     int result = NEXT(dlclose)(module);
     stacks_forget_unloaded();
     return result;

@@ -69,36 +69,49 @@ int image_protection_at(const struct image *image, uintptr_t address) {
     return PROT_READ | (flags & PF_W ? PROT_WRITE : 0) | (flags & PF_X ? PROT_EXEC : 0);
 }
 
+const struct link_map *image_first_module(void) {
+    struct image library;
+    const struct link_map *map = image_find((uintptr_t)image_first_module, &library) ? library.map : NULL;
+    while (map && map->l_prev) map = map->l_prev;
+    return map;
+}
+
 struct range image_loader_code(void) {
     struct image image;
     return image_find(_r_debug.r_brk, &image) ? image_segment_at(&image, _r_debug.r_brk)
                                               : (struct range){0, 0};
 }
 
-static void find_build_id(struct range notes, uintptr_t alignment, struct leaks_module *identity) {
+static struct range find_note(struct range notes, uintptr_t alignment, const char *owner, uint32_t type) {
     for (uintptr_t at = notes.start; at + sizeof(ElfW(Nhdr)) <= notes.end;) {
         const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
         uintptr_t content = ROUND_UP(at + sizeof *note + note->n_namesz, alignment);
-        if (content + note->n_descsz > notes.end) return;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
+        if (content + note->n_descsz > notes.end) break;
+        if (note->n_type == type && note->n_namesz > strlen(owner) &&
             // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it supposes a segment at address 0
-            memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
-            identity->build_id_size = MIN(note->n_descsz, (uint32_t)LEAKS_BUILD_ID_MAX);
-            memcpy(identity->build_id, (const void *)content, identity->build_id_size);
-        }
+            strcmp((const char *)(note + 1), owner) == 0)
+            return (struct range){content, content + note->n_descsz};
         at = ROUND_UP(content + note->n_descsz, alignment);
     }
+    return (struct range){0};
 }
 
-struct leaks_module image_identity(const struct image *image) {
-    struct leaks_module identity = {0};
-    for (size_t i = 0; i < image->segment_count; i++) {
+struct range image_note(const struct image *image, const char *owner, uint32_t type) {
+    struct range found = {0};
+    for (size_t i = 0; i < image->segment_count && !found.start; i++) {
         const ElfW(Phdr) *segment = &image->segments[i];
         struct range notes = range_of(image, segment);
         if (segment->p_type == PT_NOTE && notes.start &&
             notes.end <= image_segment_at(image, notes.start).end)
-            find_build_id(notes, segment->p_align == 8 ? 8 : 4, &identity);
+            found = find_note(notes, segment->p_align == 8 ? 8 : 4, owner, type);
     }
+    return found;
+}
+
+struct leaks_module image_identity(const struct image *image) {
+    struct range id = image_note(image, ELF_NOTE_GNU, NT_GNU_BUILD_ID);
+    struct leaks_module identity = {.build_id_size = (uint32_t)MIN(range_length(id), LEAKS_BUILD_ID_MAX)};
+    if (id.start) memcpy(identity.build_id, (const void *)id.start, identity.build_id_size);
     return identity;
 }
 

@@ -16,6 +16,9 @@ struct image {
 // False if no loaded module covers the address.
 bool image_find(uintptr_t address, struct image *image);
 
+// The modules are listed in the order in which they are searched.
+const struct link_map *image_first_module(void);
+
 // Where the first segment of the type lies. Empty if there is none.
 struct range image_segment(const struct image *image, uint32_t type);
 // The readable segment that contains the address. Empty if there is none.
@@ -23,6 +26,9 @@ struct range image_segment_at(const struct image *image, uintptr_t address);
 
 // What the loader gave that segment.
 int image_protection_at(const struct image *image, uintptr_t address);
+
+// The content of the first such note. Empty if there is none.
+struct range image_note(const struct image *image, const char *owner, uint32_t type);
 
 // The dynamic loader's code. Empty if it cannot be found.
 struct range image_loader_code(void);

@@ -34,15 +34,13 @@ struct linkage linkage_inspect(void) {
     struct image libc;
     struct image library;
     if (!find_images(&libc, &library)) return linkage;
-    // The modules are listed in the order in which they are searched.
-    const struct link_map *map = library.map;
-    while (map->l_prev) map = map->l_prev;
-    for (; map != library.map; map = map->l_next) {
+    const struct link_map *map = image_first_module();
+    for (; map && map != library.map; map = map->l_next) {
         linkage.after_libc |= map == libc.map;
         linkage.own_malloc |= defines(map, "malloc");
         linkage.own_operators |= defines_an_operator(map);
     }
-    for (map = map->l_next; map && !linkage.own_operators; map = map->l_next) {
+    for (map = library.map->l_next; map && !linkage.own_operators; map = map->l_next) {
         if (!defines(map, "_Znwm")) continue;
         linkage.own_operators = !defines(map, "__cxa_throw") && !defines(map, "malloc");
         break;

@@ -12,6 +12,7 @@
 #include "lifecycle/ending.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/forking.h"
+#include "lifecycle/go_runtime.h"
 #include "lifecycle/sandbox.h"
 #include "malloc/other_allocators.h"
 #include "process/filters.h"
@@ -22,6 +23,7 @@
 #include "safepoint/request_signal.h"
 
 #include <errno.h>
+#include <string.h>
 
 __attribute__((weak)) const char *leaksweep_default_options(void);
 
@@ -38,19 +40,36 @@ static void check_before_dying(int signal, const ucontext_t *context) {
     check_last((struct caller){.context = context}, LEAKS_SIGNALLED, signal);
 }
 
+// Valgrind has its own malloc and its own signal frames, and would take a scan for errors of the program's.
+static void stand_aside(void) {
+    process.under_valgrind = true;
+    process.phase = PROCESS_PASSIVE;
+    environment_start();
+    forking_start();
+    check_introduce(CHANNEL_STARTED);
+    if (!channel_is_open()) notice_print("this process is not checked", "it runs under Valgrind");
+}
+
 static void attach(void) {
     notice_start();
     sockets_start();
     channel_start();
+    const char *preload = process_variable("LD_PRELOAD");
+    if (preload && strstr(preload, "/vgpreload_core-")) {
+        stand_aside();
+        return;
+    }
     read_options();
     stacks_configure((unsigned)options.depth, options.verify_stacks);
     stacks_on_growth(pruning_run);
     stacks_allow_pending(pending_resolve);
     linkage_redirect_libc(!process.own_malloc);
-    process.second_heap = !process.own_malloc && !other_allocators_take_over();
+    if (!process.own_malloc) other_allocators_take_over();
+    check_start(other_allocators_note_unserved);
     thread_adopt();
     environment_start();
     ending_start();
+    go_runtime_start();
     forking_start();
     if (sandbox_forbids_checks()) process.phase = PROCESS_SANDBOXED;
     handlers_start(check_before_dying);

@@ -1,11 +1,13 @@
 #include "malloc/other_allocators.h"
 
 #include "base/text.h"
-#include "libc/glibc.h"
 #include "malloc/other_calls.h"
 #include "process/process.h"
 
 #include <string.h>
+
+static const char *const signatures[] = {"mallocx", "mi_malloc", "tc_malloc", "scalable_malloc"};
+static const struct link_map *taken_over;
 
 static bool is_served(const char *name) {
     for (size_t i = 0; i < other_call_count; i++)
@@ -67,24 +69,23 @@ static void take_over(const struct link_map *first, const struct link_map *alloc
     }
 }
 
-bool other_allocators_take_over(void) {
-    static const char *const signatures[] = {"mallocx", "mi_malloc", "tc_malloc", "scalable_malloc"};
-    struct image libc;
-    if (!glibc_find_image(&libc)) return true;
-    const struct link_map *first = libc.map;
-    while (first->l_prev) first = first->l_prev;
-    bool has_one = false;
-    bool is_all_ours = true;
-    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+// Only an allocator that stands in for malloc lets its blocks mix with malloc's.
+void other_allocators_take_over(void) {
+    const struct link_map *first = image_first_module();
+    for (size_t i = 0; i < COUNT_OF(signatures) && !taken_over; i++) {
         const struct link_map *allocator = module_with(first, signatures[i]);
-        if (!allocator) continue;
-        // Only an allocator that stands in for malloc lets its blocks mix with malloc's.
-        if (!has_one && defines_malloc(allocator) && !is_called(first, allocator, is_beyond_us)) {
-            take_over(first, allocator);
-            has_one = true;
-        } else if (is_called(first, allocator, handles_blocks)) {
-            is_all_ours = false;
-        }
+        if (!allocator || !defines_malloc(allocator) || is_called(first, allocator, is_beyond_us)) continue;
+        take_over(first, allocator);
+        taken_over = allocator;
     }
-    return is_all_ours;
+}
+
+void other_allocators_note_unserved(void *unused) {
+    (void)unused;
+    const struct link_map *first = image_first_module();
+    for (size_t i = 0; i < COUNT_OF(signatures) && !process.own_malloc; i++) {
+        const struct link_map *allocator = module_with(first, signatures[i]);
+        if (allocator && is_called(first, allocator, allocator == taken_over ? is_beyond_us : handles_blocks))
+            process.second_heap = true;
+    }
 }

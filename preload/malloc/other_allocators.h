@@ -3,8 +3,9 @@
 // by one of its names.
 #pragma once
 
-#include <stdbool.h>
-
 // At start. Each of these allocators registers an exit or fork handler, so that comes before its users run.
-// False if the program uses calls that we cannot serve: its blocks are then not all ours.
-bool other_allocators_take_over(void);
+void other_allocators_take_over(void);
+
+// Sets process.second_heap if a module that is loaded now makes calls that we do not serve, so that its
+// blocks are not all ours. The list of modules must hold still.
+void other_allocators_note_unserved(void *unused);

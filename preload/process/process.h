@@ -11,7 +11,7 @@ enum { COMMAND_BYTES_MAX = 2 * PATH_MAX };
 
 enum process_phase {
     PROCESS_STARTING,  // only allocation works
-    PROCESS_PASSIVE,   // the library was loaded too late to be the allocator
+    PROCESS_PASSIVE,   // the library was loaded too late to be the allocator, or under Valgrind
     PROCESS_SANDBOXED, // it allocates, but a seccomp filter leaves it no way to make a check
     PROCESS_RUNNING,
     PROCESS_CHECKED, // the last check is made
@@ -21,6 +21,8 @@ enum process_phase {
 struct process {
     _Atomic(enum process_phase) phase;
     int pid;
+    bool under_valgrind;
+    bool is_go;
     bool own_malloc;      // something before us defines malloc
     bool malloc_called;   // which may merely pass the calls on
     bool second_heap;     // it uses an allocator beside ours, which no scan sees into

@@ -3,6 +3,8 @@
 #include "arch_glibc.h"
 #include "mark/scan.h"
 #include "os/fault.h"
+#include "process/process.h"
+#include "roots/go_stacks.h"
 
 #include <sys/mman.h>
 
@@ -117,6 +119,12 @@ static bool add_ended_thread(struct thread_roots *roots, struct root_words *word
     return !dead.start || VECTOR_PUSH(&roots->dead, dead);
 }
 
+static bool add_go_frames(struct thread_roots *roots, const struct live_stack *stack, struct caller caller) {
+    struct go_dead_frames dead =
+        go_stacks_find_dead(caller, stack->range, live_from(stack->origin.sp, stack->interrupted));
+    return VECTOR_PUSH(&roots->dead, dead.of_thread) && VECTOR_PUSH(&roots->dead, dead.of_goroutine);
+}
+
 bool thread_roots_capture(struct thread_roots *roots, struct root_words *words, const struct world *world,
                           const struct mappings *mappings) {
     struct table live_controls = TABLE_OF(uint64_t);
@@ -126,7 +134,9 @@ bool thread_roots_capture(struct thread_roots *roots, struct root_words *words, 
         if (thread->progress == STOP_GONE) continue;
         add_registers(words, thread);
         all_known &= thread->control != 0;
-        complete &= VECTOR_PUSH(&roots->stacks, describe(thread, mappings));
+        struct live_stack stack = describe(thread, mappings);
+        complete &= VECTOR_PUSH(&roots->stacks, stack);
+        if (process.is_go) complete &= add_go_frames(roots, &stack, thread->caller);
         if (thread->control && thread_stacks.count > 1)
             complete &= table_insert(&live_controls, thread->control) != NULL;
     }

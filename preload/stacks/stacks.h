@@ -6,6 +6,7 @@
 #include "arch_frame.h"
 #include "format/leaks_file.h"
 #include "prelude/compiler.h"
+#include "prelude/range.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,6 +19,8 @@ enum { STACK_ID_BITS = 23, STACK_UNKNOWN = 1, STACK_PENDING };
 // May be called again once the options are known; stacks that were captured earlier stay valid.
 // With `verify`, each stack is compared with libunwind's own, and a difference is printed to stderr.
 void stacks_configure(unsigned depth, bool verify);
+// Code in this range that has no unwind tables keeps frame pointers. Before it has run.
+void stacks_follow_frame_pointers(struct range code);
 
 // One thread's recent stacks. NULL if memory is short.
 struct stack_cache;

@@ -7,6 +7,7 @@
 #include "libc/symbols.h"
 #include "os/syscall.h"
 #include "stacks/guard.h"
+#include "stacks/stacks.h"
 
 #include <errno.h>
 #include <libunwind.h>
@@ -199,11 +200,18 @@ static uintptr_t value_of(unw_cursor_t *cursor, unw_regnum_t number) {
     return unw_get_reg(cursor, number, &value) == 0 ? value : 0;
 }
 
+static struct range chained_code;
+
+void stacks_follow_frame_pointers(struct range code) {
+    chained_code = code;
+}
+
 struct rule unwinder_learn(uintptr_t pc) {
     struct target target = {.registers = {pc, FAKE_SP, FAKE_BP}};
     unw_cursor_t cursor;
     if (!start(&cursor, &learning_space, &target)) return rule_make(RULE_UNKNOWN, 0, 0);
     int result = unw_step(&cursor);
+    if (!target.has_tables && range_contains(chained_code, pc)) return rule_make(RULE_CHAINED, 0, 0);
     if (result == 0 || !target.has_tables) return rule_make(RULE_LAST, 0, 0);
     if (result < 0) return rule_make(RULE_OTHER, 0, 0);
     return rule_deduce((struct stack_origin){value_of(&cursor, RULE_REGISTER_PC),

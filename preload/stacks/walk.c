@@ -5,7 +5,7 @@
 #include "stacks/locations.h"
 #include "stacks/unwinder.h"
 
-// Only a signal frame can lead downwards, and so only corrupt ones can make a walk go round.
+// Only a change of stacks can lead downwards, and so only corrupt frames can make a walk go round.
 enum { DESCENTS_MAX = 16 };
 
 struct progress {
@@ -48,6 +48,12 @@ static bool leave_signal_frame(struct stack_origin *frame, struct readable *read
     return load(readable, sp, saved.sp, &frame->sp) && load(readable, sp, saved.bp, &frame->bp);
 }
 
+static bool follow_frame_pointer(struct stack_origin *frame, struct readable *readable) {
+    uintptr_t sp = frame->sp, record = frame->bp;
+    frame->sp = record + 2 * sizeof record;
+    return load(readable, sp, record + sizeof record, &frame->pc) && load(readable, sp, record, &frame->bp);
+}
+
 static void note(struct walk *walk, uintptr_t slot, uintptr_t value) {
     if (!walk->reads || walk->read_count == WALK_READS_MAX)
         walk->repeatable = false;
@@ -59,9 +65,10 @@ static bool leave_frame(struct progress *progress, struct stack_origin *frame) {
     struct rule rule = progress->rule;
     struct readable *readable = progress->readable;
     uintptr_t sp = frame->sp, bp_slot = 0;
-    if (rule_kind(rule) == RULE_SIGNAL) {
+    if (rule_kind(rule) == RULE_SIGNAL || rule_kind(rule) == RULE_CHAINED) {
         progress->walk->repeatable = false;
-        return leave_signal_frame(frame, readable);
+        return rule_kind(rule) == RULE_SIGNAL ? leave_signal_frame(frame, readable)
+                                              : follow_frame_pointer(frame, readable);
     }
     // Most saved values of bp are the program's data. Only one that is used says anything about the stack.
     if (rule_kind(rule) != RULE_FIXED && !progress->bp_noted) {

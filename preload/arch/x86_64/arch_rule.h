@@ -13,6 +13,8 @@ enum rule_kind {
     RULE_SIGNAL,    // a ucontext_t lies at sp
     RULE_LAST,      // the outermost frame, or code without unwind tables
     RULE_OTHER,     // only libunwind can follow it
+    RULE_CHAINED,   // it has no tables, but bp leads to the caller's bp and the return address, perhaps on
+                    // another stack
 };
 
 enum { RULE_KIND_MASK = 7, RULE_SAVED_BP_MAX = 248, LOCATION_BITS = 24 };
