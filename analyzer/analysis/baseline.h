@@ -1,18 +1,29 @@
-// Pairs a result's leaks with a baseline's entries.
-//
-// An entry excuses one leak, so a second leak through the same functions is new. Evidence decides which of
-// them is the known one. docs/ci.md gives the rules as users see them.
+// Compares leaks with a baseline: which are known, which grew, and which entries are left over.
 #pragma once
 
-#include "analysis/result.h"
-#include "read/baseline_file.h"
+#include "analysis/leak.h"
 
-// Makes the new leaks that `file` lists known, with their entry as the cause. A leak that takes on its
-// entry's id is added to the set `settled`.
-void baseline_match(const struct baseline_file *file, const struct result *result, GHashTable *settled);
+// The leaks that one entry stands for, added up.
+struct entry_use {
+    const struct baseline_entry *entry;
+    const struct site *site; // of the first
+    struct leaks_amount now;
+};
+
+struct baseline_comparison {
+    struct verdict *verdicts; // one for each leak; NULL if no entry matched
+    GHashTable *uses;         // an entry that matched -> struct entry_use
+    GArray *grown;            // struct entry_use: those now larger than their entry, most growth first
+    GPtrArray *stale;         // const struct baseline_entry *: those that matched nothing
+};
+
+// `file` may be NULL. Only new leaks can match, and one that has outgrown its entry stays new.
+struct baseline_comparison baseline_compare(const struct baseline_file *file, const GPtrArray *leaks,
+                                            struct symbolizer *symbolizer, double max_growth);
+void baseline_comparison_clear(struct baseline_comparison *comparison);
 
 // The entry that would stand for a process that was not checked.
 struct baseline_unchecked baseline_describe_unchecked(const struct process *process);
 
 // Adds the entry that would stand for `leak`.
-void baseline_add_leak(struct baseline_file *file, const struct result *result, const struct leak *leak);
+void baseline_add_leak(struct baseline_file *file, struct symbolizer *symbolizer, const struct leak *leak);

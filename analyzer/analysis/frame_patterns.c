@@ -38,11 +38,6 @@ void frame_patterns_free(struct frame_patterns *patterns) {
     g_free(patterns);
 }
 
-void frame_patterns_forget_frames(struct frame_patterns *patterns) {
-    g_hash_table_remove_all(patterns->matches);
-    g_hash_table_remove_all(patterns->real_paths);
-}
-
 // Valgrind's names have symbol versions and the suffixes of a compiler's clones. Ours do not.
 static char *glob_in_our_terms(const struct rule_step *step) {
     static const char *const suffixes[] = {"@",     ".part.",     ".isra.", ".constprop.",

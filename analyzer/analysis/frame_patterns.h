@@ -16,5 +16,3 @@ void *frame_patterns_add(struct frame_patterns *patterns, const struct rule_step
 const GPtrArray *frame_patterns_of_frame(struct frame_patterns *patterns, const struct frame *frame);
 // Likewise for the allocator's own frame. `symbol` is a string constant.
 const GPtrArray *frame_patterns_of_allocator(struct frame_patterns *patterns, const char *symbol);
-
-void frame_patterns_forget_frames(struct frame_patterns *patterns);

@@ -61,16 +61,17 @@ static int compare_leaks(const void *a, const void *b) {
     return leak_id_compare_sites((*(struct leak *const *)a)->site, (*(struct leak *const *)b)->site);
 }
 
-void leak_id_separate(const struct result *result, GHashTable *settled) {
+void leak_id_separate(GPtrArray *unordered) {
     g_autoptr(GPtrArray) leaks = g_ptr_array_new();
-    g_ptr_array_extend(leaks, result->leaks, NULL, NULL);
+    g_ptr_array_extend(leaks, unordered, NULL, NULL);
     g_ptr_array_sort(leaks, compare_leaks);
 
     g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal); // an id -> its leak
-    for (unsigned i = 0; settled && i < leaks->len; i++) {
+    for (unsigned i = 0; i < leaks->len; i++) {
         struct leak *leak = leaks->pdata[i];
-        if (g_hash_table_contains(settled, leak) && !g_hash_table_contains(owners, leak->id))
-            g_hash_table_insert(owners, leak->id, leak);
+        if (!leak->verdict.match.gives_id) continue;
+        memcpy(leak->id, leak->verdict.match.entry->id, LEAK_ID_SIZE);
+        if (!g_hash_table_contains(owners, leak->id)) g_hash_table_insert(owners, leak->id, leak);
     }
     const char *shared = "";
     uint64_t ordinal = 0;

@@ -113,14 +113,14 @@ static char *folder_of_own_programs(const struct recording *recording) {
     return folder;
 }
 
-char *scope_suggest(const struct result *result) {
+char *scope_suggest(const struct recording *recording, const GPtrArray *leaks) {
     bool needed = false;
-    for (unsigned i = 0; !needed && i < result->leaks->len; i++) {
-        const struct leak *leak = result->leaks->pdata[i];
-        needed = leak->verdict.status == LEAK_NEW && is_of_system_tool(leak, result->recording->command);
+    for (unsigned i = 0; !needed && i < leaks->len; i++) {
+        const struct leak *leak = leaks->pdata[i];
+        needed = leak->verdict.status == LEAK_NEW && is_of_system_tool(leak, recording->command);
     }
     if (!needed) return NULL;
-    g_autofree char *folder = folder_of_own_programs(result->recording);
+    g_autofree char *folder = folder_of_own_programs(recording);
     g_autofree char *here = realpath(".", NULL);
     bool here_will_do = !folder || strcmp(folder, "/") == 0 || (here && here[1] && is_under(folder, here));
     return here_will_do ? g_strdup(".") : g_steal_pointer(&folder);

@@ -1,7 +1,7 @@
 // --only: which programs and libraries are the user's.
 #pragma once
 
-#include "analysis/result.h"
+#include "analysis/leak.h"
 
 struct scope;
 
@@ -22,4 +22,4 @@ bool scope_has_library(const struct scope *scope);
 
 // A path for --only, if new leaks are in system tools that the user did not name; else NULL. The caller
 // frees it.
-char *scope_suggest(const struct result *result);
+char *scope_suggest(const struct recording *recording, const GPtrArray *leaks);

@@ -1,8 +1,12 @@
 #include "analysis/sites.h"
 
 #include "analysis/leak_id.h"
+#include "read/progress.h"
+
+enum { PROGRESS_STEP = 1024 };
 
 struct site_table {
+    const struct recording *recording;
     struct symbolizer *symbolizer;
     GPtrArray *sites;
     GHashTable *by_stack;
@@ -23,15 +27,6 @@ static guint hash_frames(gconstpointer key) {
     const struct stack *stack = key;
     return (guint)(leaks_checksum(stack->allocator, stack->frames, stack->count * sizeof *stack->frames) >>
                    32);
-}
-
-struct site_table *site_table_new(const struct recording *recording, struct symbolizer *symbolizer) {
-    struct site_table *table = g_new(struct site_table, 1);
-    *table = (struct site_table){symbolizer, g_ptr_array_new_with_free_func(g_free),
-                                 g_hash_table_new(hash_frames, same_frames),
-                                 g_ptr_array_new_with_free_func(g_free), g_ptr_array_new()};
-    g_ptr_array_set_size(table->of_process, (gint)recording->processes->len);
-    return table;
 }
 
 void site_table_free(struct site_table *table) {
@@ -71,7 +66,7 @@ static struct site *add_site(struct site_table *table, const struct process *pro
     return site;
 }
 
-struct site *site_table_get(struct site_table *table, const struct process *process, uint32_t index) {
+static struct site *find_site(struct site_table *table, const struct process *process, uint32_t index) {
     gpointer *slot = &g_ptr_array_index(table->of_process, process->index);
     if (!*slot) *slot = g_new0(struct site *, process->site_count);
     struct site **known = *slot;
@@ -89,6 +84,65 @@ struct site *site_table_get(struct site_table *table, const struct process *proc
     return site;
 }
 
-GPtrArray *site_table_sites(const struct site_table *table) {
+static void add_lost(struct site_table *table) {
+    const struct recording *recording = table->recording;
+    uint64_t total = 0;
+    uint64_t done = 0;
+    for (guint i = 0; i < recording->processes->len; i++)
+        total += recording_process(recording, i)->group_count;
+    for (guint i = 0; i < recording->processes->len; i++) {
+        const struct process *process = recording_process(recording, i);
+        for (uint32_t group = 0; group < process->group_count; group++) {
+            if (done++ % PROGRESS_STEP == 0) progress_show("Reading symbols", done, total);
+            amount_add(&find_site(table, process, process->groups[group].site)->lost,
+                       process->groups[group].lost);
+        }
+    }
+    progress_clear();
+}
+
+struct site_table *site_table_new(const struct recording *recording, struct symbolizer *symbolizer) {
+    struct site_table *table = g_new(struct site_table, 1);
+    *table = (struct site_table){recording,
+                                 symbolizer,
+                                 g_ptr_array_new_with_free_func(g_free),
+                                 g_hash_table_new(hash_frames, same_frames),
+                                 g_ptr_array_new_with_free_func(g_free),
+                                 g_ptr_array_new()};
+    g_ptr_array_set_size(table->of_process, (gint)recording->processes->len);
+    add_lost(table);
+    for (guint i = 0; i < recording->processes->len; i++) {
+        const struct process *process = recording_process(recording, i);
+        for (size_t j = 0; j < process->misuse_count; j++)
+            find_site(table, process, process->misuses[j].site);
+        for (uint32_t site = 0; site < process->site_count; site++)
+            if (process->sites[site].reclaimed.blocks || process->sites[site].temporaries.blocks)
+                find_site(table, process, site);
+    }
+    return table;
+}
+
+const struct site *site_table_get(struct site_table *table, const struct process *process, uint32_t index) {
+    return find_site(table, process, index);
+}
+
+const GPtrArray *site_table_sites(const struct site_table *table) {
+    return table->sites;
+}
+
+const GPtrArray *site_table_complete(struct site_table *table) {
+    const struct recording *recording = table->recording;
+    uint64_t total = 0;
+    uint64_t done = 0;
+    for (guint i = 0; i < recording->processes->len; i++)
+        total += recording_process(recording, i)->site_count;
+    for (guint i = 0; i < recording->processes->len; i++) {
+        const struct process *process = recording_process(recording, i);
+        for (uint32_t site = 0; site < process->site_count; site++) {
+            if (done++ % PROGRESS_STEP == 0) progress_show("Reading symbols", done, total);
+            find_site(table, process, site);
+        }
+    }
+    progress_clear();
     return table->sites;
 }

@@ -50,8 +50,3 @@ const struct rule *suppressor_match(struct suppressor *suppressor, const struct 
     g_hash_table_insert(suppressor->answers, key, (void *)rule);
     return rule;
 }
-
-void suppressor_forget_stacks(struct suppressor *suppressor) {
-    g_hash_table_remove_all(suppressor->answers);
-    if (suppressor->valgrind) valgrind_rules_forget_frames(suppressor->valgrind);
-}

@@ -13,6 +13,3 @@ void suppressor_free(struct suppressor *suppressor);
 // A rule for `target` that matches, or NULL. Each stack is matched once, and known by its address after that.
 const struct rule *suppressor_match(struct suppressor *suppressor, const struct stack *stack,
                                     enum rule_target target);
-
-// To be called before the stacks that it has seen are freed.
-void suppressor_forget_stacks(struct suppressor *suppressor);

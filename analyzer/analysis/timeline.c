@@ -241,9 +241,3 @@ void timeline_conclude(struct timeline *timeline) {
     g_ptr_array_sort(timeline->rises, compare_rises);
     g_ptr_array_sort(timeline->settled, compare_rises);
 }
-
-enum exit_status timeline_status(const struct timeline *timeline, bool allow_unchecked) {
-    if (timeline->rises->len) return STATUS_NEW_LEAKS;
-    bool is_incomplete = timeline->scans < TREND_SAMPLES_NEEDED || timeline->unchecked;
-    return is_incomplete && !allow_unchecked ? STATUS_UNCHECKED : STATUS_CLEAN;
-}

@@ -64,9 +64,6 @@ void timeline_add(struct timeline *timeline, const struct result *result, double
 // Call it once, after the last scan.
 void timeline_conclude(struct timeline *timeline);
 
-// Too few scans to see a trend count as not checked.
-enum exit_status timeline_status(const struct timeline *timeline, bool allow_unchecked);
-
 static inline const struct series *rise_series(const struct rise *rise, guint index) {
     return g_ptr_array_index(rise->series, index);
 }

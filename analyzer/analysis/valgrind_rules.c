@@ -54,10 +54,6 @@ void valgrind_rules_free(struct valgrind_rules *rules) {
     g_free(rules);
 }
 
-void valgrind_rules_forget_frames(struct valgrind_rules *rules) {
-    frame_patterns_forget_frames(rules->patterns);
-}
-
 static struct node *extend(struct valgrind_rules *rules, struct node *node, const struct rule_step *step) {
     if (step->kind == RULE_ANY_FRAMES) {
         if (!node->skip && !node->loops) node->skip = node_new(rules, true);

@@ -15,6 +15,3 @@ void valgrind_rules_add(struct valgrind_rules *rules, const struct rule *rule);
 // The first rule for `target` that matches, or NULL.
 const struct rule *valgrind_rules_match(struct valgrind_rules *rules, const struct stack *stack,
                                         enum rule_target target);
-
-// To be called before the frames that it has seen are freed.
-void valgrind_rules_forget_frames(struct valgrind_rules *rules);

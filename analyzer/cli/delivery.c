@@ -1,6 +1,6 @@
 #include "cli/delivery.h"
 
-#include "analysis/judge.h"
+#include "analysis/baseline_update.h"
 #include "read/output_file.h"
 #include "read/progress.h"
 #include "render/terminal.h"
@@ -36,7 +36,10 @@ struct judge *delivery_prepare(const struct options *options, GError **error) {
                                     .max_growth = options->max_growth,
                                     .suppressions = options->suppressions,
                                     .only = options->only,
-                                    .is_one_process = options->verdict_fd >= 0};
+                                    .is_one_process = options->verdict_fd >= 0,
+                                    .allow_unchecked = options->render.allow_unchecked,
+                                    .leak_status = options->leak_status,
+                                    .wraps_command = options->command == COMMAND_RUN};
     return judge_new(&judging, error);
 }
 
@@ -118,26 +121,19 @@ bool delivery_print(const struct result *result, const struct options *options, 
 int delivery_conclude(const struct recording *recording, struct symbolizer *symbolizer, struct judge *judge,
                       const struct options *options, FILE *out, GError **error) {
     struct result *result = result_new(recording, symbolizer, judge);
-    int status = result_exit_status(result, options->render.allow_unchecked);
-    if (status == STATUS_NEW_LEAKS) status = options->leak_status;
     if (options->verdict_fd >= 0) {
         struct leaks_amount amount = result->totals[LEAK_NEW].amount;
         dprintf(options->verdict_fd, "%" PRIu64 " %" PRIu64 "\n", amount.blocks, amount.bytes);
     }
-    bool saved = true;
-    if (options->update_baseline) {
-        saved = judge_update_baseline(judge, result, options->render.allow_unchecked, error);
-        const struct findings *findings = judge_findings(judge);
-        bool is_incomplete = findings->update.leaves_unchecked || findings->judged_nothing;
-        // A baseline lists no misuses.
-        if (result->new_misuses == 0)
-            status = is_incomplete && !options->render.allow_unchecked ? STATUS_UNCHECKED : STATUS_CLEAN;
-    }
-    saved = delivery_write_files(result, options, saved ? error : NULL) && saved;
+    struct baseline_update update;
+    bool is_updated = options->update_baseline && baseline_update_write(result, &update, error);
+    bool saved = is_updated || !options->update_baseline;
+    struct result final = result_with_sequel(result, (struct sequel){.update = is_updated ? &update : NULL});
+    saved = delivery_write_files(&final, options, saved ? error : NULL) && saved;
     // A long run's findings are worth printing even if a disk was full.
-    bool printed = delivery_print(result, options, out, saved ? error : NULL);
+    bool printed = delivery_print(&final, options, out, saved ? error : NULL);
     result_free(result);
-    return saved && printed ? status : STATUS_OWN_ERROR;
+    return saved && printed ? final.ruling.status : STATUS_OWN_ERROR;
 }
 
 int delivery_judge(recording_source *fill, const struct options *options, GError **error) {

@@ -1,26 +1,19 @@
 #include "cli/commands.h"
 
-#include "analysis/judge.h"
 #include "cli/answer.h"
 #include "cli/delivery.h"
 #include "render/explaining.h"
 
-// Reachable memory comes and goes in any program, so only lost memory fails the comparison.
-static int status_of(const struct changes *changes, const struct options *options) {
-    const uint64_t *lost = changes->totals[MEMORY_LOST].counts;
-    if (lost[CHANGE_APPEARED] || lost[CHANGE_GREW]) return options->leak_status;
-    return changes->unchecked && !options->render.allow_unchecked ? STATUS_UNCHECKED : STATUS_CLEAN;
-}
-
-static int compare(const struct recording *old, const struct recording *new, struct judge *judge,
+static int compare(const struct recording *old, const struct recording *new, const struct judge *judge,
                    const struct options *options, GError **error) {
     struct symbolizer *symbolizer = delivery_symbolizer(options);
     struct result *before = result_new(old, symbolizer, judge);
     struct result *after = result_new(new, symbolizer, judge);
     struct changes changes = changes_find(before, after);
     struct render_override answer = {changes_print_text, changes_print_json, &changes};
-    bool done = answer_deliver(after, answer, options, error);
-    int status = done ? status_of(&changes, options) : STATUS_OWN_ERROR;
+    struct result compared = result_with_sequel(after, (struct sequel){.changes = &changes});
+    int status =
+        answer_deliver(&compared, answer, options, error) ? compared.ruling.status : STATUS_OWN_ERROR;
     changes_clear(&changes);
     result_free(after);
     result_free(before);

@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 
-#include "analysis/judge.h"
 #include "cli/answer.h"
 #include "cli/delivery.h"
 #include "cli/scan.h"
@@ -162,11 +161,9 @@ static int run_watch(struct watch *watch, GError **error) {
     timeline_conclude(watch->timeline);
     find_paths(watch);
 
-    watch->result->timeline = watch->timeline;
-    struct render_override answer = {timeline_print_text, timeline_print_json, watch->result};
-    if (!answer_deliver(watch->result, answer, watch->options, error)) return STATUS_OWN_ERROR;
-    enum exit_status status = timeline_status(watch->timeline, watch->options->render.allow_unchecked);
-    return status == STATUS_NEW_LEAKS ? watch->options->leak_status : (int)status;
+    struct result watched = result_with_sequel(watch->result, (struct sequel){.timeline = watch->timeline});
+    struct render_override answer = {timeline_print_text, timeline_print_json, &watched};
+    return answer_deliver(&watched, answer, watch->options, error) ? watched.ruling.status : STATUS_OWN_ERROR;
 }
 
 int command_watch(const struct options *options, GError **error) {

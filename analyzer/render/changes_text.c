@@ -49,17 +49,6 @@ static void print_totals(const struct terminal *terminal, const struct changes *
     terminal_end_line(terminal);
 }
 
-static void print_caveat(const struct text_report *report) {
-    const struct recording *recording = report->result->recording;
-    for (guint i = 0; i < recording->processes->len; i++) {
-        const struct process *process = recording_process(recording, i);
-        if (!process->header.gaps || !process->group_count) continue;
-        g_autofree char *gaps = words_gaps(process);
-        text_line(report, STYLE_WARNING, "note: some leaks may be false, as a scan was incomplete: %s", gaps);
-        return;
-    }
-}
-
 // The limit holds for each of lost and reachable, and for each of more and less.
 void changes_print_text(const void *data, const struct render_options *options, FILE *out) {
     const struct changes *changes = data;
@@ -75,8 +64,9 @@ void changes_print_text(const void *data, const struct render_options *options, 
             left_out++;
     }
     if (text_more(&report, left_out, "smaller change")) terminal_end_line(&terminal);
-    print_caveat(&report);
-    text_notes_print(&report);
+    struct view *view = view_new(changes->after, options->limit);
+    text_notes_print(&report, view, TEXT_TOPICS | TOPIC(GAPS));
+    view_free(view);
     print_totals(&terminal, changes, MEMORY_LOST);
     print_totals(&terminal, changes, MEMORY_REACHABLE);
     if (changes->unchecked == 0) return;

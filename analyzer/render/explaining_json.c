@@ -181,5 +181,5 @@ json_t *timeline_json(const struct timeline *timeline, uint64_t limit) {
 }
 
 void timeline_print_json(const void *data, G_GNUC_UNUSED const struct render_options *options, FILE *out) {
-    json_print(timeline_json(((const struct result *)data)->timeline, UINT64_MAX), out);
+    json_print(timeline_json(((const struct result *)data)->sequel.timeline, UINT64_MAX), out);
 }

@@ -113,7 +113,9 @@ void explanation_print_text(const void *data, const struct render_options *optio
         print_process(&terminal, holdings);
         (explanation->id ? print_paths : print_holders)(&terminal, holdings, text_limit(&report, UINT64_MAX));
     }
-    text_notes_print(&report);
+    struct view *view = view_new(explanation->result, options->limit);
+    text_notes_print(&report, view, TOPIC(TURNED_OFF) | TOPIC(SYMBOLS));
+    view_free(view);
     text_line(&report, STYLE_PLAIN, "leaksweep: %s reachable%s", words_amount(total).text,
               explanation->id ? " from this site" : "; `leaksweep why FILE ID` shows the paths to one site");
 }

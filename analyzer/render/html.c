@@ -20,11 +20,11 @@ static const char *write_up_to(const char *html, const char *slot, FILE *out) {
     return found + strlen(slot);
 }
 
-void render_html(const struct result *result, const struct render_options *options, FILE *out) {
+void render_html(const struct result *result, G_GNUC_UNUSED const struct render_options *options, FILE *out) {
     const char *rest = write_up_to(page_html, "@STYLE@", out);
     fputs(page_style, out);
     rest = write_up_to(rest, "@DATA@", out);
-    page_data_write(result, options, out);
+    page_data_write(result, out);
     rest = write_up_to(rest, "@SCRIPT@", out);
     fputs(page_script, out);
     fputs(rest, out);

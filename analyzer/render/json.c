@@ -1,5 +1,7 @@
 #include "render/json.h"
 
+#include "render/view.h"
+
 #include <inttypes.h>
 
 enum { REPORT_VERSION = 1 };
@@ -36,6 +38,22 @@ json_t *json_stack(const struct stack *stack) {
     json_t *frames = json_array();
     for (uint32_t i = 0; i < stack->count; i++) json_array_append_new(frames, json_frame(stack->frames[i]));
     return frames;
+}
+
+json_t *json_verdict(const struct result *result) {
+    static const char *const tones[] = {[TONE_GOOD] = "good", [TONE_WARNING] = "warning", [TONE_BAD] = "bad"};
+    struct view *view = view_new(result, VIEW_USUAL_LIMIT);
+    json_t *notes = json_array();
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        g_autoptr(GPtrArray) sentences = view_sentences(&view->sections[topic]);
+        for (guint i = 0; i < sentences->len; i++)
+            json_array_append_new(notes, json_text(sentences->pdata[i]));
+    }
+    json_t *verdict =
+        json_pack("{si ss so so so}", "exit_status", result->ruling.status, "tone", tones[view->tone],
+                  "headline", json_text(view->headline), "summary", json_text(view->summary), "notes", notes);
+    view_free(view);
+    return verdict;
 }
 
 void json_print(json_t *document, FILE *out) {

@@ -11,6 +11,7 @@ json_t *json_take_text(char *text); // and frees it
 json_t *json_amount(struct leaks_amount amount);
 json_t *json_frame(const struct frame *frame);
 json_t *json_stack(const struct stack *stack);
+json_t *json_verdict(const struct result *result); // its view and its exit status
 
 // Prints it and a newline, and drops the reference.
 void json_print(json_t *document, FILE *out);

@@ -1,5 +1,4 @@
 // The report for programs. docs/usage.md describes its fields.
-#include "analysis/judge.h"
 #include "read/outcome.h"
 #include "render/json.h"
 #include "render/render.h"
@@ -20,14 +19,19 @@ static json_t *rule_members(const struct rule *rule) {
                      json_count(rule->line));
 }
 
+static json_t *match_members(const struct match *match) {
+    return json_pack("{so ss sb}", "entry", json_text(match->entry->id), "reason",
+                     words_match_name(match->reason), "by_cycle", match->is_by_cycle);
+}
+
 static json_t *finding_members(const char *id, struct verdict verdict, const GArray *hits) {
     json_t *processes = json_array();
     for (guint i = 0; i < hits->len; i++)
         json_array_append_new(processes,
                               json_integer(g_array_index(hits, struct leak_hit, i).process->index));
-    const struct rule *rule = verdict_rule(verdict);
-    return json_pack("{ss ss so so*}", "id", id, "status", leak_status_name(verdict.status), "processes",
-                     processes, "suppressed_by", rule ? rule_members(rule) : NULL);
+    return json_pack("{ss ss so so* so*}", "id", id, "status", leak_status_name(verdict.status), "processes",
+                     processes, "suppressed_by", verdict.rule ? rule_members(verdict.rule) : NULL,
+                     "baseline_match", verdict.match.entry ? match_members(&verdict.match) : NULL);
 }
 
 static json_t *leak_members(const struct leak *leak) {
@@ -88,18 +92,18 @@ static json_t *summary_members(const struct result *result) {
         "reclaimed_blocks", json_count(reclaimed.blocks), "reclaimed_bytes", json_count(reclaimed.bytes));
 }
 
-static void put_findings(struct json_stream *stream, const struct findings *findings) {
+static void put_findings(struct json_stream *stream, const struct result *result) {
     json_stream_open_list(stream, "suppressions_used");
-    for (guint i = 0; i < findings->rules_used->len; i++) {
-        const struct rule_use *use = &g_array_index(findings->rules_used, struct rule_use, i);
+    for (guint i = 0; i < result->rules_used->len; i++) {
+        const struct rule_use *use = &g_array_index(result->rules_used, struct rule_use, i);
         json_t *members = with_amount(rule_members(use->rule), use->amount);
         json_object_set_new(members, "leaks", json_integer(json_count(use->leaks)));
         json_stream_put(stream, members, NULL);
     }
     json_stream_close_list(stream);
     json_stream_open_list(stream, "baseline_grown");
-    for (guint i = 0; i < findings->grown->len; i++) {
-        const struct growth *growth = &g_array_index(findings->grown, struct growth, i);
+    for (guint i = 0; i < result->baseline.grown->len; i++) {
+        const struct entry_use *growth = &g_array_index(result->baseline.grown, struct entry_use, i);
         json_stream_put(stream,
                         json_pack("{so so so}", "id", json_text(growth->entry->id), "was",
                                   json_amount(growth->entry->amount), "now", json_amount(growth->now)),
@@ -107,8 +111,8 @@ static void put_findings(struct json_stream *stream, const struct findings *find
     }
     json_stream_close_list(stream);
     json_stream_open_list(stream, "baseline_stale");
-    for (guint i = 0; i < findings->stale->len; i++) {
-        const struct baseline_entry *entry = findings->stale->pdata[i];
+    for (guint i = 0; i < result->baseline.stale->len; i++) {
+        const struct baseline_entry *entry = result->baseline.stale->pdata[i];
         GString *chain = g_string_new(NULL);
         baseline_file_append_chain(chain, entry);
         json_stream_put(stream,
@@ -148,7 +152,9 @@ static void put_sites(struct json_stream *stream, const struct result *result) {
 
 void render_json(const struct result *result, const struct render_options *options, FILE *out) {
     const struct recording *recording = result->recording;
-    json_t *members = json_pack("{so}", "summary", summary_members(result));
+    if (options->show_reachable) result_all_sites(result); // finds the modules without symbols
+    json_t *members =
+        json_pack("{so so}", "summary", summary_members(result), "verdict", json_verdict(result));
     if (recording->command)
         json_object_update_new(members, json_pack("{so si}", "command",
                                                   json_words((const char *const *)recording->command),
@@ -177,6 +183,6 @@ void render_json(const struct result *result, const struct render_options *optio
         json_stream_put(&stream, process_members(recording_process(recording, i), options->show_reachable),
                         NULL);
     json_stream_close_list(&stream);
-    if (result->judge) put_findings(&stream, judge_findings(result->judge));
+    put_findings(&stream, result);
     json_stream_close(&stream);
 }

@@ -1,8 +1,8 @@
 // JUnit XML, for GitLab and Jenkins: a test case for each finding, and one for the command.
-#include "analysis/judge.h"
 #include "render/ci_cases.h"
 #include "render/render.h"
 #include "render/terminal.h"
+#include "render/view.h"
 #include "render/words.h"
 
 #include <inttypes.h>
@@ -61,7 +61,7 @@ static void draft_details(struct junit *junit, const struct ci_case *ci_case) {
 }
 
 static void write_skipped(struct junit *junit, const struct ci_case *ci_case) {
-    const struct rule *rule = verdict_rule(ci_case->verdict);
+    const struct rule *rule = ci_case->verdict.rule;
     const char *status = ci_case->stack ? leak_status_name(ci_case->verdict.status) : "allowed";
     g_autofree char *message =
         g_strdup_printf("%s%s%s: %s", status, rule ? " by " : "", rule ? rule->name : "", ci_case->message);
@@ -94,25 +94,33 @@ static void write_case(const struct ci_case *ci_case, void *data) {
 // Also keeps a clean run from being an empty suite, which Jenkins takes as a failure.
 static void write_command_case(struct junit *junit) {
     uint32_t status = (uint32_t)junit->result->recording->run.status;
-    g_autofree char *summary = words_summary(junit->result);
     open_case(junit, "run", "the command");
     fputc('>', junit->out);
     if (status)
         fprintf(junit->out, "<error type=\"run\" message=\"The command exited %" PRIu32 "\"/>", status);
     fputs("<system-out>", junit->out);
-    draft_line(junit, "", summary);
+    struct view *view = view_new(junit->result, VIEW_USUAL_LIMIT);
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        if (topic == TOPIC_UNCHECKED) continue; // each is a case
+        g_autoptr(GPtrArray) sentences = view_sentences(&view->sections[topic]);
+        for (guint i = 0; i < sentences->len; i++) draft_line(junit, "", sentences->pdata[i]);
+    }
+    draft_line(junit, "", view->summary);
+    view_free(view);
     write_draft(junit);
     fputs("</system-out></testcase>\n", junit->out);
 }
 
-void render_junit(const struct result *result, const struct render_options *options, FILE *out) {
-    struct junit junit = {.result = result, .allow_unchecked = options->allow_unchecked, .out = out};
+void render_junit(const struct result *result, G_GNUC_UNUSED const struct render_options *options,
+                  FILE *out) {
+    struct junit junit = {
+        .result = result, .allow_unchecked = result->judge->options.allow_unchecked, .out = out};
     junit.draft.out = open_memstream(&junit.draft_text, &junit.draft_size);
     if (!junit.draft.out) g_error("out of memory");
 
     uint64_t tests = UINT64_C(1) + result->leaks->len + result->misuses->len + result->unchecked->len;
     uint64_t failures = result->totals[LEAK_NEW].leaks + result->new_misuses;
-    uint64_t errors = (options->allow_unchecked ? 0 : result->unchecked->len);
+    uint64_t errors = junit.allow_unchecked ? 0 : result->unchecked->len;
     uint64_t skipped = tests - 1 - failures - errors;
     errors += result->recording->run.status != 0;
     g_autofree char *totals = g_strdup_printf("name=\"leaksweep\" tests=\"%" PRIu64 "\" failures=\"%" PRIu64

@@ -159,17 +159,17 @@ static void write_timeline(struct page *page, const struct timeline *timeline) {
     close_table(page);
 }
 
-void page_data_write(const struct result *result, const struct render_options *options, FILE *out) {
+void page_data_write(const struct result *result, FILE *out) {
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     g_autoptr(GHashTable) frame_number = g_hash_table_new(NULL, NULL);
     struct page page = {.result = result, .out = out, .frames = frames, .frame_number = frame_number};
     result_all_sites(result); // the verdict tells of modules without symbols, which this finds
     fputs("{\"verdict\":", out);
-    write_value(&page, page_verdict(result, options));
+    write_value(&page, page_verdict(result));
     write_sites(&page);
     write_entries(&page);
     write_holders(&page);
-    if (result->timeline) write_timeline(&page, result->timeline);
+    if (result->sequel.timeline) write_timeline(&page, result->sequel.timeline);
     write_frames(&page);
     fputc('}', out);
 }

@@ -4,4 +4,4 @@
 #include "render/render.h"
 
 // JSON without the character '<', so that nothing in it can end the element that it stands in.
-void page_data_write(const struct result *result, const struct render_options *options, FILE *out);
+void page_data_write(const struct result *result, FILE *out);

@@ -1,8 +1,8 @@
-// The head of the HTML page: its headline, its figures, and what was not checked.
+// The head of the HTML page: its headline, its figures, and its notes.
 #pragma once
 
 #include "render/render.h"
 
 #include <jansson.h>
 
-json_t *page_verdict(const struct result *result, const struct render_options *options);
+json_t *page_verdict(const struct result *result);

@@ -9,8 +9,8 @@ struct render_options {
     bool show_all;         // text: every leak in full, and those that are not new
     bool gen_suppressions; // text: a rule after each new leak
     bool show_reachable;   // text, JSON: the sites of reachable memory too
-    bool allow_unchecked;
-    uint64_t limit; // text: how many entries of a kind to show before summing up the rest; 0 for all
+    bool allow_unchecked;  // for the judge, which the renderers ask
+    uint64_t limit;        // text: how many entries of a kind to show before summing up the rest; 0 for all
 };
 
 typedef void render_function(const struct result *result, const struct render_options *options, FILE *out);

@@ -4,6 +4,7 @@
 #include "render/ci_cases.h"
 #include "render/render.h"
 #include "render/repository.h"
+#include "render/view.h"
 #include "render/words.h"
 
 #include <jansson.h>
@@ -134,23 +135,37 @@ static json_t *describe_tool(void) {
                      "rules", rules);
 }
 
+static void add_notification(json_t *notes, bool is_warning, const char *text) {
+    json_array_append_new(
+        notes, json_pack("{ssso}", "level", is_warning ? "warning" : "note", "message", message_of(text)));
+}
+
 // The execution is leaksweep's own, and not the command's. GitHub refuses a file that says it failed.
 static json_t *describe_run(const struct result *result, const struct sarif *sarif) {
-    g_autofree char *summary = words_summary(result);
-    json_t *notes = json_pack("[{ssso}]", "level", "note", "message", message_of(summary));
+    struct view *view = view_new(result, VIEW_USUAL_LIMIT);
+    json_t *notes = json_array();
+    add_notification(notes, false, view->summary);
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        if (topic == TOPIC_UNCHECKED) continue; // each is a result
+        g_autoptr(GPtrArray) sentences = view_sentences(&view->sections[topic]);
+        for (guint i = 0; i < sentences->len; i++)
+            add_notification(notes, view->sections[topic].is_warning, sentences->pdata[i]);
+    }
+    view_free(view);
     if (sarif->results > RESULTS_MAX) {
         g_autofree char *cut =
             g_strdup_printf("Only the first %s of %s results are listed.", words_number(RESULTS_MAX).text,
                             words_number(sarif->results).text);
-        json_array_append_new(notes, json_pack("{ssso}", "level", "warning", "message", message_of(cut)));
+        add_notification(notes, true, cut);
     }
-    return json_pack("{sbsiso}", "executionSuccessful", true, "exitCode",
-                     result_exit_status(result, sarif->allow_unchecked), "toolExecutionNotifications", notes);
+    return json_pack("{sbsiso}", "executionSuccessful", true, "exitCode", result->ruling.status,
+                     "toolExecutionNotifications", notes);
 }
 
-void render_sarif(const struct result *result, const struct render_options *options, FILE *out) {
+void render_sarif(const struct result *result, G_GNUC_UNUSED const struct render_options *options,
+                  FILE *out) {
     g_autoptr(GHashTable) locations = g_hash_table_new_full(NULL, NULL, NULL, free);
-    struct sarif sarif = {out, options->allow_unchecked, repository_new(), locations, 0};
+    struct sarif sarif = {out, result->judge->options.allow_unchecked, repository_new(), locations, 0};
     g_autofree char *tool = dump(describe_tool());
     fprintf(out, "{\"$schema\":\"%s\",\"version\":\"2.1.0\",\"runs\":[{\n\"tool\":%s,\n\"results\":[", SCHEMA,
             tool);

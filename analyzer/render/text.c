@@ -1,16 +1,10 @@
 // The report for people: what needs attention first, notes after it, the verdict last.
-#include "analysis/judge.h"
 #include "render/render.h"
 #include "render/suppression_rule.h"
 #include "render/text_notes.h"
 #include "render/words.h"
 
-enum { HEADING_WIDTH = 67, PARTS_SHOWN = 3, COMMANDS_SHOWN = 8, LONGEST_COMMAND = 160 };
-
-static void print_command(const struct terminal *terminal, const char *command) {
-    g_autofree char *start = g_strndup(command, LONGEST_COMMAND);
-    terminal_print(terminal, STYLE_PLAIN, "%s%s", start, command[strlen(start)] ? "..." : "");
-}
+enum { HEADING_WIDTH = 67, PARTS_SHOWN = 3, COMMANDS_SHOWN = 8 };
 
 static guint at_most(const struct text_report *report, guint count, guint most) {
     return report->options->show_all ? count : MIN(count, most);
@@ -31,10 +25,10 @@ static void print_commands(const struct text_report *report, const GArray *hits)
     guint shown = at_most(report, distinct->len, COMMANDS_SHOWN);
     for (guint i = 0; i < shown; i++) {
         const struct process *process = distinct->pdata[i];
-        g_autofree char *command = words_command(process);
+        g_autofree char *command = words_short_command(process);
         gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(times, process->command));
         terminal_put(terminal, STYLE_DIM, "  in ");
-        print_command(terminal, command);
+        terminal_put(terminal, STYLE_PLAIN, command);
         if (count > 1) terminal_print(terminal, STYLE_DIM, "  (%s)", words_count(count, "time").text);
         terminal_end_line(terminal);
     }
@@ -73,7 +67,7 @@ static void print_parts(const struct text_report *report, const GArray *parts) {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < parts->len; i++) {
         const struct leak_part *part = &g_array_index(parts, struct leak_part, i);
-        g_autofree char *name = text_origin(&part->site->stack);
+        g_autofree char *name = words_origin(&part->site->stack);
         struct origin *origin = g_hash_table_lookup(by_name, name);
         if (!origin) {
             origin = g_new0(struct origin, 1);
@@ -118,6 +112,10 @@ static void print_leak(const struct text_report *report, const struct leak *leak
     print_parts(report, leak->parts);
     print_commands(report, leak->hits);
     print_caveat(report, leak->hits);
+    if (leak->verdict.match.entry && report->options->show_all) {
+        g_autofree char *match = words_match(&leak->verdict.match);
+        text_line(report, STYLE_DIM, "  %s", match);
+    }
     if (is_new && report->options->gen_suppressions) {
         g_autofree char *rule = suppression_rule_for(&leak->site->stack, leak->id);
         fputs(rule, report->terminal.out);
@@ -188,33 +186,18 @@ static void print_sites(const struct text_report *report, const char *label, con
     if (text_more(report, sites->len - shown, "more site")) terminal_end_line(&report->terminal);
 }
 
-static void print_unchecked(const struct text_report *report) {
+static void print_unchecked(const struct text_report *report, const struct section *unchecked) {
     const struct terminal *terminal = &report->terminal;
-    const GPtrArray *unchecked = report->result->unchecked;
-    uint64_t shown = text_limit(report, unchecked->len);
-    for (uint64_t i = 0; i < shown; i++) {
-        const struct process *process = unchecked->pdata[i];
-        g_autofree char *name = words_process(process);
-        g_autofree char *reason = words_outcome(process);
-        g_autofree char *command = words_command(process);
+    for (guint i = 0; i < unchecked->lines->len; i++) {
         terminal_put(terminal, STYLE_WARNING, "NOT CHECKED");
-        terminal_print(terminal, STYLE_PLAIN, "  %s %s: ", name, reason);
-        print_command(terminal, command);
-        terminal_end_line(terminal);
+        text_line(report, STYLE_PLAIN, "  %s", (const char *)unchecked->lines->pdata[i]);
     }
-    text_more(report, unchecked->len - shown, "more process");
-    if (unchecked->len) terminal_end_line(terminal);
-}
-
-static bool needs_attention(const struct result *result) {
-    for (guint i = 0; i < result->recording->processes->len; i++)
-        if (recording_process(result->recording, i)->stats) return true;
-    return result_exit_status(result, false) != STATUS_CLEAN || result->reclaimed->len ||
-           result->temporaries->len || (result->judge && judge_findings(result->judge)->problems->len);
+    text_more(report, unchecked->left_out, unchecked->noun);
+    if (unchecked->lines->len) terminal_end_line(terminal);
 }
 
 void render_text(const struct result *result, const struct render_options *options, FILE *out) {
-    if (options->quiet && !needs_attention(result)) return;
+    if (options->quiet && !view_needs_attention(result)) return;
     struct text_report report = {result, options, {out, options->colour}};
     print_leaks(&report);
     print_misuses(&report);
@@ -224,13 +207,11 @@ void render_text(const struct result *result, const struct render_options *optio
         g_autoptr(GPtrArray) sites = result_reachable_sites(result);
         print_sites(&report, "REACHABLE", sites, describe_reachable);
     }
-    print_unchecked(&report);
-    text_notes_print(&report);
-
-    int status = result_exit_status(result, false);
-    bool is_failure =
-        status == STATUS_NEW_LEAKS && !(result->judge && judge_findings(result->judge)->update.done);
-    enum style style = status == STATUS_CLEAN ? STYLE_GOOD : STYLE_WARNING;
-    g_autofree char *summary = words_summary(result);
-    text_line(&report, is_failure ? STYLE_BAD : style, "leaksweep: %s", summary);
+    struct view *view = view_new(result, options->limit);
+    print_unchecked(&report, &view->sections[TOPIC_UNCHECKED]);
+    // A process that reports on its own is quiet, and sees only its share of the entries and the tools.
+    text_notes_print(&report, view,
+                     options->quiet ? TEXT_TOPICS & ~(TOPIC(STALE) | TOPIC(ONLY_HINT)) : TEXT_TOPICS);
+    text_line(&report, text_style(view->tone), "leaksweep: %s", view->summary);
+    view_free(view);
 }

@@ -1,6 +1,5 @@
 #include "render/text_notes.h"
 
-#include "analysis/judge.h"
 #include "render/words.h"
 
 void text_line(const struct text_report *report, enum style style, const char *format, ...) {
@@ -21,13 +20,10 @@ bool text_more(const struct text_report *report, uint64_t count, const char *nou
     return count;
 }
 
-char *text_origin(const struct stack *stack) {
-    if (stack->count == 0) return g_strdup("an unknown place");
-    const struct frame *frame = stack->frames[stack->own];
-    if (!frame->function && !frame->file) return words_function(frame);
-    g_autofree char *function = words_function(frame);
-    g_autofree char *place = words_place(frame);
-    return g_strdup_printf("%s (%s)", function, place);
+enum style text_style(enum tone tone) {
+    static const enum style styles[] = {
+        [TONE_GOOD] = STYLE_GOOD, [TONE_WARNING] = STYLE_WARNING, [TONE_BAD] = STYLE_BAD};
+    return styles[tone];
 }
 
 static double milliseconds(uint64_t nanoseconds) {
@@ -53,104 +49,36 @@ static void print_stats(const struct text_report *report, const struct process *
     terminal_end_line(&report->terminal);
 }
 
-static void print_process_notes(const struct text_report *report) {
+static void print_all_stats(const struct text_report *report) {
     const struct recording *recording = report->result->recording;
     uint64_t count = 0;
     for (guint i = 0; i < recording->processes->len; i++) {
         const struct process *process = recording_process(recording, i);
-        bool is_off = process->header.outcome == LEAKS_TURNED_OFF;
-        if (!process->stats && !is_off) continue;
+        if (!process->stats) continue;
         count++;
-        if (text_limit(report, count) < count) continue;
-        if (process->stats) print_stats(report, process);
-        if (!is_off) continue;
-        g_autofree char *name = words_process(process);
-        g_autofree char *outcome = words_outcome(process);
-        text_line(report, STYLE_PLAIN, "note: %s %s", name, outcome);
+        if (text_limit(report, count) == count) print_stats(report, process);
     }
     text_more(report, count - text_limit(report, count), "more process");
 }
 
-static void print_rules(const struct text_report *report, const GArray *used) {
-    if (used->len == 0) return;
-    text_line(report, STYLE_BOLD, "Suppressions used:");
-    uint64_t shown = text_limit(report, used->len);
-    for (uint64_t i = 0; i < shown; i++) {
-        const struct rule_use *use = &g_array_index(used, struct rule_use, i);
-        text_line(report, STYLE_PLAIN, "    %s (%s:%u): %s, %s", use->rule->name, use->rule->origin,
-                  use->rule->line, words_count(use->leaks, "leak").text, words_amount(use->amount).text);
+static void print_section(const struct text_report *report, const struct section *section) {
+    if (section->lines->len == 0) return;
+    if (!section->label)
+        text_line(report, section->is_warning ? STYLE_WARNING : STYLE_BOLD, "%s:", section->title);
+    for (guint i = 0; i < section->lines->len; i++) {
+        const char *line = section->lines->pdata[i];
+        if (section->label)
+            text_line(report, section->is_warning ? STYLE_WARNING : STYLE_PLAIN, "%s: %s", section->label,
+                      line);
+        else
+            text_line(report, STYLE_PLAIN, "    %s", line);
     }
-    text_more(report, used->len - shown, "more rule");
-    terminal_end_line(&report->terminal);
+    text_more(report, section->left_out, section->noun);
+    if (!section->label) terminal_end_line(&report->terminal);
 }
 
-static void print_growth(const struct text_report *report, const GArray *grown) {
-    if (grown->len == 0) return;
-    text_line(report, STYLE_WARNING, "Known leaks that grew:");
-    uint64_t shown = text_limit(report, grown->len);
-    for (uint64_t i = 0; i < shown; i++) {
-        const struct growth *growth = &g_array_index(grown, struct growth, i);
-        g_autofree char *origin = text_origin(&growth->leak->site->stack);
-        text_line(report, STYLE_PLAIN, "    %s  from %s to %s: %s", growth->entry->id,
-                  words_amount(growth->entry->amount).text, words_amount(growth->now).text, origin);
-    }
-    text_more(report, grown->len - shown, "more leak");
-    terminal_end_line(&report->terminal);
-}
-
-static void print_stale(const struct text_report *report, const struct findings *findings) {
-    if (findings->stale->len == 0 || findings->update.done) return;
-    bool is_complete = report->result->recording->run.status == 0 && report->result->unchecked->len == 0;
-    text_line(report, STYLE_BOLD, "Entries of %s that no longer match (%s):", findings->baseline,
-              is_complete ? "--update-baseline drops them" : "but the run failed or was incomplete");
-    uint64_t shown = text_limit(report, findings->stale->len);
-    for (uint64_t i = 0; i < shown; i++) {
-        const struct baseline_entry *entry = findings->stale->pdata[i];
-        g_autoptr(GString) chain = g_string_new(NULL);
-        baseline_file_append_chain(chain, entry);
-        text_line(report, STYLE_PLAIN, "    %s  %s", entry->id, chain->str);
-    }
-    text_more(report, findings->stale->len - shown, "more line");
-    terminal_end_line(&report->terminal);
-}
-
-static void print_findings(const struct text_report *report, const struct findings *findings) {
-    print_rules(report, findings->rules_used);
-    print_growth(report, findings->grown);
-    if (!report->options->quiet) print_stale(report, findings); // one process sees only its share of them
-    for (guint i = 0; i < findings->problems->len; i++)
-        text_line(report, STYLE_WARNING, "note: %s", (const char *)findings->problems->pdata[i]);
-    const struct baseline_update *update = &findings->update;
-    if (update->done) {
-        text_line(report, STYLE_PLAIN, "note: %s now lists %s: %u added, %u removed%s", findings->baseline,
-                  words_count(update->entries, "leak").text, update->added, update->removed,
-                  update->partial ? " (the run failed or was incomplete, so none is dropped)" : "");
-        if (update->unchecked)
-            text_line(report, STYLE_PLAIN, "note: it also lists %s as staying unchecked",
-                      words_count(update->unchecked, "program").text);
-        if (update->leaves_unchecked)
-            text_line(report, STYLE_PLAIN,
-                      "hint: if a process is meant to crash or to be killed, --allow-unchecked lists it too");
-    } else if (findings->only_hint && !report->options->quiet) {
-        g_autofree char *path = words_quote(findings->only_hint);
-        text_line(report, STYLE_PLAIN,
-                  "hint: there are leaks in system tools; --only %s judges just your own code", path);
-    }
-}
-
-static void print_module_problems(const struct text_report *report) {
-    g_autoptr(GPtrArray) modules = symbolizer_problems(report->result->symbolizer);
-    uint64_t shown = text_limit(report, modules->len);
-    for (uint64_t i = 0; i < shown; i++) {
-        const struct module *module = modules->pdata[i];
-        text_line(report, STYLE_PLAIN, "note: no symbols for %s, which %s%s%s", module->path, module->problem,
-                  *module->build_id ? "; --debug-dir can supply build " : "", module->build_id);
-    }
-    text_more(report, modules->len - shown, "more module");
-}
-
-void text_notes_print(const struct text_report *report) {
-    print_process_notes(report);
-    if (report->result->judge) print_findings(report, judge_findings(report->result->judge));
-    print_module_problems(report);
+void text_notes_print(const struct text_report *report, const struct view *view, unsigned topics) {
+    print_all_stats(report);
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+        if (topics >> topic & 1) print_section(report, &view->sections[topic]);
 }

@@ -3,6 +3,7 @@
 
 #include "render/render.h"
 #include "render/terminal.h"
+#include "render/view.h"
 
 struct text_report {
     const struct result *result;
@@ -10,8 +11,11 @@ struct text_report {
     struct terminal terminal;
 };
 
-// Statistics, the rules that were used, the baseline's changes, and hints.
-void text_notes_print(const struct text_report *report);
+// The others are told beside the findings that they concern.
+#define TEXT_TOPICS (ALL_TOPICS & ~(TOPIC(UNCHECKED) | TOPIC(GAPS)))
+
+// Statistics, and the view's sections in the set `topics`.
+void text_notes_print(const struct text_report *report, const struct view *view, unsigned topics);
 
 void text_line(const struct text_report *report, enum style style, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
@@ -19,5 +23,4 @@ void text_line(const struct text_report *report, enum style style, const char *f
 uint64_t text_limit(const struct text_report *report, uint64_t count);
 // Says how many were left out, if any were.
 bool text_more(const struct text_report *report, uint64_t count, const char *noun);
-// "ring_new (src/ring.c:12)". The caller frees it.
-char *text_origin(const struct stack *stack);
+enum style text_style(enum tone tone);

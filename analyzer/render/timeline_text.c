@@ -42,7 +42,7 @@ static void print_settled(const struct terminal *terminal, struct symbolizer *sy
 // The limit holds for each of lost and growing.
 void timeline_print_text(const void *data, const struct render_options *options, FILE *out) {
     const struct result *result = data;
-    const struct timeline *timeline = result->timeline;
+    const struct timeline *timeline = result->sequel.timeline;
     const struct terminal terminal = {out, options->colour};
     const struct text_report report = {result, options, terminal};
     uint64_t counts[MEMORY_KIND_COUNT] = {0};
@@ -57,13 +57,10 @@ void timeline_print_text(const void *data, const struct render_options *options,
     if (text_more(&report, left_out, "slower site")) terminal_end_line(&terminal);
     for (guint i = 0; options->show_all && i < timeline->settled->len; i++)
         print_settled(&terminal, result->symbolizer, g_ptr_array_index(timeline->settled, i));
-    text_notes_print(&report);
-    g_autofree char *verdict = timeline_words_verdict(timeline);
-    g_autofree char *details = timeline_words_details(timeline);
-    enum exit_status status = timeline_status(timeline, options->allow_unchecked);
-    enum style style = status == STATUS_CLEAN ? STYLE_GOOD : STYLE_WARNING;
+    struct view *view = view_new(result, options->limit);
+    text_notes_print(&report, view, TEXT_TOPICS);
     terminal_print(&terminal, STYLE_PLAIN, "leaksweep: ");
-    terminal_print(&terminal, status == STATUS_NEW_LEAKS ? STYLE_BAD : style, "%s", verdict);
-    terminal_print(&terminal, STYLE_PLAIN, "; %s", details);
-    terminal_end_line(&terminal);
+    terminal_put(&terminal, text_style(view->tone), view->headline);
+    text_line(&report, STYLE_PLAIN, "; %s", view->summary);
+    view_free(view);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-enum { KIBI = 1024, GROUP_DIGITS = 3 };
+enum { KIBI = 1024, GROUP_DIGITS = 3, LONGEST_COMMAND = 160 };
 
 G_GNUC_PRINTF(1, 2) static struct words words_of(const char *format, ...) {
     struct words words;
@@ -70,7 +70,9 @@ char *words_leak(const struct leak *leak) {
     else if (held)
         g_string_append(text, words_count(leak->direct.blocks, "block").text);
     if (held) g_string_append_printf(text, ", holding %s more", words_number(held).text);
-    if (leak->outgrown) g_string_append_printf(text, ", up from %s", words_bytes(leak->outgrown->bytes).text);
+    const struct baseline_entry *outgrown =
+        leak->verdict.status == LEAK_NEW ? leak->verdict.match.entry : NULL;
+    if (outgrown) g_string_append_printf(text, ", up from %s", words_bytes(outgrown->amount.bytes).text);
     return g_string_free(text, false);
 }
 
@@ -82,6 +84,15 @@ char *words_function(const struct frame *frame) {
 char *words_place(const struct frame *frame) {
     if (frame->line) return g_strdup_printf("%s:%u", frame->file, frame->line);
     return g_strdup(frame->file ? frame->file : frame->module->name);
+}
+
+char *words_origin(const struct stack *stack) {
+    if (stack->count == 0) return g_strdup("an unknown place");
+    const struct frame *frame = stack->frames[stack->own];
+    if (!frame->function && !frame->file) return words_function(frame);
+    g_autofree char *function = words_function(frame);
+    g_autofree char *place = words_place(frame);
+    return g_strdup_printf("%s (%s)", function, place);
 }
 
 static bool needs_quotes(const char *word) {
@@ -102,6 +113,12 @@ char *words_command(const struct process *process) {
         g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted);
     }
     return g_string_free(text, false);
+}
+
+char *words_short_command(const struct process *process) {
+    g_autofree char *command = words_command(process);
+    return g_strdup_printf("%.*s%s", LONGEST_COMMAND, command,
+                           strlen(command) > LONGEST_COMMAND ? "..." : "");
 }
 
 char *words_process(const struct process *process) {
@@ -180,6 +197,38 @@ char *words_gaps(const struct process *process) {
     if (gaps & LEAKS_GAP_DESCRIPTORS) append_clause(text, ", ", "epoll sets or pipes could not be read", "");
     if (!text->len) append_clause(text, "", "some roots could not be read", "");
     return g_string_free(text, false);
+}
+
+char *words_unchecked(const struct process *process) {
+    g_autofree char *name = words_process(process);
+    g_autofree char *reason = words_outcome(process);
+    g_autofree char *command = words_short_command(process);
+    return g_strdup_printf("%s %s: %s", name, reason, command);
+}
+
+static const struct {
+    const char *name, *phrase;
+} match_reasons[MATCH_REASON_COUNT] = {
+    [MATCH_ADDRESSES] = {"addresses", "the same addresses"},
+    [MATCH_SIZE] = {"size", "the same functions and block size"},
+    [MATCH_FILE] = {"file", "the same functions and source file"},
+    [MATCH_PROGRAM] = {"program", "the same functions and program"},
+    [MATCH_ANY_CALLER] = {"any-caller", "the entry accepts any caller"},
+    [MATCH_HIDDEN_TOTAL] = {"hidden-total", "the same total, and the same functions but for hidden ones"},
+    [MATCH_HIDDEN_SIZE] = {"hidden-size", "the same block size, and the same functions but for hidden ones"},
+    [MATCH_RECURSION] = {"recursion", "a known leak at another depth of recursion"},
+    [MATCH_ANOTHER_LINE] = {"another-line", "a known leak reached from another line"},
+    [MATCH_TOTAL] = {"total", "the same functions and total"},
+};
+
+const char *words_match_name(enum match_reason reason) {
+    return match_reasons[reason].name;
+}
+
+char *words_match(const struct match *match) {
+    return g_strdup_printf("matches entry %s%s: %s", match->entry->id,
+                           match->is_by_cycle ? " by another site of its cycle" : "",
+                           match_reasons[match->reason].phrase);
 }
 
 const char *words_misuse(enum leaks_misuse_kind kind) {

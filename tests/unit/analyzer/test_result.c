@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/result.h"
+#include "analysis/baseline_update.h"
 #include "leaks_builder.h"
 
 enum { SEED = 5, ROUNDS = 300, MOST_GROUPS = 24, SITE_COUNT = 10 };
@@ -22,12 +22,14 @@ static void add_process(GString *file, const char *path, enum leaks_outcome outc
 }
 
 static struct result *result_of(GString *file) {
-    return result_new(builder_recording(file), symbolizer_new(NULL, false), NULL);
+    struct judge *judge = judge_new(&(struct judge_options){.leak_status = STATUS_NEW_LEAKS}, NULL);
+    return result_new(builder_recording(file), symbolizer_new(NULL, false), judge);
 }
 
 static void release(struct result *result) {
     struct result parts = *result;
     result_free(result);
+    judge_free((struct judge *)parts.judge);
     symbolizer_free(parts.symbolizer);
     recording_free((struct recording *)parts.recording);
 }
@@ -49,7 +51,7 @@ static void held_blocks_count_under_their_holder(G_GNUC_UNUSED void **state) {
     assert_int_equal(leak_at(result, 0)->direct.bytes, 8);
     assert_int_equal(leak_at(result, 0)->parts->len, 2);
     assert_int_equal(leak_at(result, 1)->total.bytes, 50);
-    assert_int_equal(result_exit_status(result, false), STATUS_NEW_LEAKS);
+    assert_int_equal(result->ruling.status, STATUS_NEW_LEAKS);
     release(result);
 }
 
@@ -85,9 +87,50 @@ static void an_unchecked_process_is_not_clean(G_GNUC_UNUSED void **state) {
     add_process(file, "/app", LEAKS_STATIC);
     struct result *result = result_of(file);
     assert_int_equal(result->checked, 1);
-    assert_int_equal(result_exit_status(result, false), STATUS_UNCHECKED);
-    assert_int_equal(result_exit_status(result, true), STATUS_CLEAN);
+    assert_int_equal(result->ruling.status, STATUS_UNCHECKED);
     release(result);
+}
+
+enum trouble { LEAKS = 1, DOUBLE_FREE = 2, CRASH = 4, COMMAND_FAILS = 8, RECLAIMS = 16 };
+enum { COMMAND_STATUS = 3 };
+
+static int status_with(unsigned troubles, struct judge_options options,
+                       const struct baseline_update *update) {
+    GString *file = builder_new();
+    add_process(file, "/app", LEAKS_EXITED);
+    if (troubles & LEAKS) BUILDER_TABLE(file, LEAKS_GROUPS, struct leaks_group, HEAD(0, 0, 1, 50));
+    if (troubles & DOUBLE_FREE)
+        BUILDER_TABLE(file, LEAKS_MISUSES, struct leaks_misuse, {LEAKS_DOUBLE_FREE, 0, 1});
+    if (troubles & CRASH) add_process(file, "/app", LEAKS_KILLED);
+    struct recording *recording = builder_recording(file);
+    recording->run =
+        (struct leaks_run){troubles & COMMAND_FAILS ? COMMAND_STATUS : 0, (troubles & RECLAIMS) != 0};
+    struct result *result = result_new(recording, symbolizer_new(NULL, false), judge_new(&options, NULL));
+    int status = result_with_sequel(result, (struct sequel){.update = update}).ruling.status;
+    release(result);
+    return status;
+}
+
+static void the_first_status_that_applies_wins(G_GNUC_UNUSED void **state) {
+    const struct judge_options run = {.leak_status = 7, .wraps_command = true};
+    const struct judge_options report = {.leak_status = 7, .allow_unchecked = true};
+    assert_int_equal(status_with(COMMAND_FAILS | LEAKS | CRASH, run, NULL), COMMAND_STATUS);
+    assert_int_equal(status_with(RECLAIMS | LEAKS | CRASH, run, NULL), STATUS_CLEAN);
+    assert_int_equal(status_with(LEAKS | CRASH, run, NULL), 7);
+    assert_int_equal(status_with(DOUBLE_FREE | CRASH, run, NULL), 7);
+    assert_int_equal(status_with(CRASH, run, NULL), STATUS_UNCHECKED);
+    assert_int_equal(status_with(COMMAND_FAILS | LEAKS, report, NULL), 7);
+    assert_int_equal(status_with(COMMAND_FAILS | CRASH, report, NULL), STATUS_CLEAN);
+}
+
+static void an_update_accepts_only_what_it_lists(G_GNUC_UNUSED void **state) {
+    const struct judge_options run = {.leak_status = STATUS_NEW_LEAKS, .wraps_command = true};
+    const struct baseline_update whole = {0};
+    const struct baseline_update partial = {.leaves_unchecked = true};
+    assert_int_equal(status_with(LEAKS | CRASH, run, &whole), STATUS_CLEAN);
+    assert_int_equal(status_with(LEAKS | CRASH, run, &partial), STATUS_UNCHECKED);
+    assert_int_equal(status_with(LEAKS | DOUBLE_FREE, run, &whole), STATUS_NEW_LEAKS);
+    assert_int_equal(status_with(LEAKS | COMMAND_FAILS, run, &whole), COMMAND_STATUS);
 }
 
 static void a_clean_process_opens_no_module(G_GNUC_UNUSED void **state) {
@@ -134,6 +177,8 @@ int main(void) {
         cmocka_unit_test(a_cycle_of_several_sites_is_one_leak),
         cmocka_unit_test(processes_share_a_leak),
         cmocka_unit_test(an_unchecked_process_is_not_clean),
+        cmocka_unit_test(the_first_status_that_applies_wins),
+        cmocka_unit_test(an_update_accepts_only_what_it_lists),
         cmocka_unit_test(a_clean_process_opens_no_module),
         cmocka_unit_test(every_lost_block_counts_once_in_any_graph),
     };

@@ -17,13 +17,15 @@
 static char *rendered(GString *file, render_function *render, struct render_options options) {
     struct recording *recording = builder_recording(file);
     struct symbolizer *symbolizer = symbolizer_new(NULL, false);
-    struct result *result = result_new(recording, symbolizer, NULL);
+    struct judge *judge = judge_new(&(struct judge_options){.leak_status = STATUS_NEW_LEAKS}, NULL);
+    struct result *result = result_new(recording, symbolizer, judge);
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     render(result, &options, out);
     fclose(out);
     result_free(result);
+    judge_free(judge);
     symbolizer_free(symbolizer);
     recording_free(recording);
     return text;
