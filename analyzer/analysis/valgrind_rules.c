@@ -3,11 +3,16 @@
 
 #include "analysis/frame_patterns.h"
 
+// By default (--num-callers) Valgrind reads so many lines of a rule, and tries them on so many machine
+// frames. Later lines may have been stale for years without anyone knowing.
+enum { VALGRIND_CALLERS = 12 };
+
 struct node {
     GHashTable *next;   // a frame pattern -> struct node; or NULL
     struct node *skip;  // where "..." leads, or NULL
     bool loops;         // it is such a node, and so takes any frame
     GSList *rules;      // those that end here
+    GSList *cut_rules;  // those that go on, but of which Valgrind reads no more
     uint64_t last_step; // in which it was made active
 };
 
@@ -18,14 +23,17 @@ struct valgrind_rules {
     GPtrArray *active;
     GPtrArray *previous;
     uint64_t step;
+    unsigned callers; // machine frames so far, with the one that is being taken
     enum rule_target target;
     const struct rule *first;
+    const struct rule *first_cut;
 };
 
 static void node_free(void *data) {
     struct node *node = data;
     if (node->next) g_hash_table_unref(node->next);
     g_slist_free(node->rules);
+    g_slist_free(node->cut_rules);
     g_free(node);
 }
 
@@ -66,25 +74,36 @@ static struct node *extend(struct valgrind_rules *rules, struct node *node, cons
     return g_hash_table_lookup(node->next, pattern);
 }
 
+// Leaves out a rule that earlier ones would always beat.
+static GSList *list_rule(GSList *list, const struct rule *rule) {
+    unsigned taken = 0;
+    for (const GSList *link = list; link; link = link->next)
+        taken |= ((const struct rule *)link->data)->targets;
+    return rule->targets & ~taken ? g_slist_prepend(list, (void *)rule) : list;
+}
+
 void valgrind_rules_add(struct valgrind_rules *rules, const struct rule *rule) {
     struct node *node = rules->nodes->pdata[0];
-    for (unsigned i = 0; i < rule->steps->len; i++)
+    for (unsigned i = 0; i < rule->steps->len; i++) {
+        if (i == VALGRIND_CALLERS) node->cut_rules = list_rule(node->cut_rules, rule);
         node = extend(rules, node, &g_array_index(rule->steps, struct rule_step, i));
-    unsigned taken = 0;
-    for (const GSList *link = node->rules; link; link = link->next)
-        taken |= ((const struct rule *)link->data)->targets;
-    if (rule->targets & ~taken) node->rules = g_slist_prepend(node->rules, (void *)rule);
+    }
+    node->rules = list_rule(node->rules, rule);
+}
+
+static void keep_first(const struct rule **first, const GSList *matching, enum rule_target target) {
+    for (const GSList *link = matching; link; link = link->next) {
+        const struct rule *rule = link->data;
+        if (rule->targets & target && (!*first || rule->index < (*first)->index)) *first = rule;
+    }
 }
 
 static void activate(struct valgrind_rules *rules, struct node *node) {
     for (; node && node->last_step != rules->step; node = node->skip) {
         node->last_step = rules->step;
         g_ptr_array_add(rules->active, node);
-        for (const GSList *link = node->rules; link; link = link->next) {
-            const struct rule *rule = link->data;
-            if (rule->targets & rules->target && (!rules->first || rule->index < rules->first->index))
-                rules->first = rule;
-        }
+        keep_first(&rules->first, node->rules, rules->target);
+        if (rules->callers <= VALGRIND_CALLERS) keep_first(&rules->first_cut, node->cut_rules, rules->target);
     }
 }
 
@@ -110,11 +129,13 @@ static void take_frame(struct valgrind_rules *rules, const GPtrArray *patterns, 
 static void run(struct valgrind_rules *rules, const char *inner, const char *allocator,
                 const struct stack *stack) {
     begin_step(rules);
+    rules->callers = inner ? 2 : 1;
     activate(rules, rules->nodes->pdata[0]);
     if (inner) take_frame(rules, frame_patterns_of_allocator(rules->patterns, inner), false);
     take_frame(rules, frame_patterns_of_allocator(rules->patterns, allocator), false);
     for (uint32_t i = 0; i < stack->count && rules->active->len; i++) {
         const struct frame *frame = stack->frames[i];
+        if (i == 0 || !stack->frames[i - 1]->is_inlined) rules->callers++;
         // The start-up frames may end a rule, but "..." and "obj:*/libc.so*" must not reach them, or such
         // a rule would match every leak.
         for (unsigned j = rules->active->len; i == stack->shown && j-- > 0;)
@@ -135,12 +156,12 @@ const struct rule *valgrind_rules_match(struct valgrind_rules *rules, const stru
         [LEAKS_BY_PVALLOC] = "memalign",       [LEAKS_BY_REALLOC_NULL] = "malloc",
     };
     rules->target = target;
-    rules->first = NULL;
+    rules->first = rules->first_cut = NULL;
     run(rules, NULL, stack_allocator_symbol(stack), stack);
     const char *stand_in = stand_ins[stack->allocator];
     if (stand_in) {
         run(rules, NULL, stand_in, stack);
         run(rules, stand_in, stack_allocator_symbol(stack), stack);
     }
-    return rules->first;
+    return rules->first ? rules->first : rules->first_cut;
 }

@@ -12,6 +12,7 @@ void valgrind_rules_free(struct valgrind_rules *rules);
 // The rule must outlive the set. All are added before the first match.
 void valgrind_rules_add(struct valgrind_rules *rules, const struct rule *rule);
 
-// The first rule for `target` that matches, or NULL.
+// The first rule for `target` that matches in full, else the first that Valgrind would take by default; or
+// NULL.
 const struct rule *valgrind_rules_match(struct valgrind_rules *rules, const struct stack *stack,
                                         enum rule_target target);

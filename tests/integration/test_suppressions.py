@@ -46,6 +46,55 @@ def valgrind_rule(lines):
     return "\n".join(["{", "the rule", "Memcheck:Leak", *lines.split(), "}", ""])
 
 
+def callers(first, last):
+    return " ".join(f"fun:f{i}" for i in range(first, last + 1))
+
+
+# Valgrind reads twelve lines of a rule, and tries them on twelve machine frames. The stack is malloc, an inlined
+# function, and f1 to f20. Each rule, with whether it suppresses.
+LONG_RULES = {
+    f"fun:malloc fun:inlined {callers(1, 10)} fun:stale": True,
+    f"fun:malloc fun:inlined {callers(1, 9)} fun:stale": False,
+    f"fun:malloc fun:inlined {callers(1, 9)} ... fun:stale": True,
+    f"... {callers(1, 11)} fun:stale": True,
+    f"... {callers(2, 12)} fun:stale": False,
+    "... fun:f11 fun:stale": False,
+}
+
+
+class LongValgrindRules(TestCase):
+    def setUp(self):
+        source = """#include <stdlib.h>
+            void *volatile sink;
+            __attribute__((always_inline)) static inline void inlined(void) { sink = malloc(70); sink = 0; }
+            void f1(void) { inlined(); }"""
+        source += "".join(f"\nvoid f{i}(void) {{ f{i - 1}(); }}" for i in range(2, 21))
+        self.program = compile_program(self.write("deep.c", source + "\nint main(void) { f20(); }"), "-O0")
+
+    def rule_file(self, *rules):
+        return self.write("rules.supp", "".join(map(valgrind_rule, rules)))
+
+    def leak_under(self, *rules):
+        return launch(self.program, options=["--suppressions", self.rule_file(*rules)]).report["leaks"][0]
+
+    def test_lines_past_the_twelfth_may_be_stale(self):
+        for lines, suppresses in LONG_RULES.items():
+            with self.subTest(rule=lines):
+                self.assertEqual(self.leak_under(lines)["status"], "suppressed" if suppresses else "new")
+
+    def test_a_rule_that_matches_in_full_comes_first_however_far_out(self):
+        leak = self.leak_under(f"... {callers(1, 11)} fun:stale", f"... {callers(2, 20)}")
+        self.assertGreater(leak["suppressed_by"]["line"], 1)
+
+    @needs("valgrind")
+    def test_valgrind_agrees(self):
+        missing = [lines for lines, suppresses in LONG_RULES.items() if not suppresses]
+        for rules, status in [(missing, 1)] + [([lines], 0) for lines in LONG_RULES if LONG_RULES[lines]]:
+            with self.subTest(rules=rules):
+                options = "--leak-check=full", "--error-exitcode=1", f"--suppressions={self.rule_file(*rules)}"
+                self.assert_status(run(["valgrind", *options, self.program]), status)
+
+
 class Suppressions(TestCase):
     def suppress(self, text, *options):
         rules = self.write("rules.supp", text)
