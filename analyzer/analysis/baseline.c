@@ -2,7 +2,7 @@
 
 #include "analysis/baseline_match.h"
 #include "analysis/leak_id.h"
-#include "analysis/signature.h"
+#include "analysis/twins.h"
 #include "read/interned.h"
 
 #include <string.h>
@@ -13,15 +13,16 @@ static const char *base_name(const char *path) {
     return interned(*basename(path) ? basename(path) : "?");
 }
 
-static void describe(struct baseline_entry *entry, struct signature *signature, struct symbolizer *symbolizer,
-                     const struct leak *leak, const struct site *site) {
+// Fills `signature`, which has the chain, and returns the rest.
+static struct baseline_entry describe(struct signature *signature, struct symbolizer *symbolizer,
+                                      const struct leak *leak, const struct site *site) {
     const struct stack *stack = &site->stack;
     const struct process *first = g_array_index(leak->hits, struct leak_hit, 0).process;
     signature_of(signature, symbolizer, first, stack);
-    *entry = (struct baseline_entry){.chain = signature->chain, .amount = leak->total};
-    memcpy(entry->id, site == leak->site ? leak->id : site->id, sizeof entry->id);
+    struct baseline_entry entry = {.amount = leak->total};
+    memcpy(entry.id, site == leak->site ? leak->id : site->id, sizeof entry.id);
     const char *allocator = stack_allocator_symbol(stack);
-    entry->allocator = interned(g_str_has_prefix(allocator, "_Z") ? "new" : allocator);
+    entry.allocator = interned(g_str_has_prefix(allocator, "_Z") ? "new" : allocator);
 
     // Processes come in any order, and the text must not depend on it.
     const char *program = first->executable;
@@ -29,10 +30,11 @@ static void describe(struct baseline_entry *entry, struct signature *signature, 
         const char *other = g_array_index(leak->hits, struct leak_hit, i).process->executable;
         if (strcmp(basename(other), basename(program)) < 0) program = other;
     }
-    entry->program = base_name(program);
-    for (uint32_t i = stack->shown; i-- > 0 && !entry->file;)
+    entry.program = base_name(program);
+    for (uint32_t i = stack->shown; i-- > 0 && !entry.file;)
         if (stack->frames[i]->is_own && stack->frames[i]->path)
-            entry->file = base_name(stack->frames[i]->path);
+            entry.file = base_name(stack->frames[i]->path);
+    return entry;
 }
 
 struct baseline_unchecked baseline_describe_unchecked(const struct process *process) {
@@ -40,11 +42,19 @@ struct baseline_unchecked baseline_describe_unchecked(const struct process *proc
                                        .reason = process->header.outcome};
 }
 
-void baseline_add_leak(struct baseline_file *file, struct symbolizer *symbolizer, const struct leak *leak) {
-    struct signature signature;
-    struct baseline_entry entry;
-    describe(&entry, &signature, symbolizer, leak, leak->site);
-    baseline_file_add(file, &entry);
+void baseline_add_new_leaks(struct baseline_file *file, const GPtrArray *leaks,
+                            struct symbolizer *symbolizer) {
+    struct twins *twins = twins_new(symbolizer);
+    for (unsigned i = 0; i < leaks->len; i++) {
+        const struct leak *leak = leaks->pdata[i];
+        if (leak->verdict.status != LEAK_NEW) continue;
+        struct signature signature;
+        struct baseline_entry entry = describe(&signature, symbolizer, leak, leak->site);
+        twins_hide(twins, &leak->site->stack, &signature);
+        entry.chain = signature.chain;
+        baseline_file_add(file, &entry);
+    }
+    twins_free(twins);
 }
 
 static int compare_suspects(const void *a, const void *b) {
@@ -55,15 +65,27 @@ static void suspect_clear(void *suspect) {
     g_free((void *)((struct suspect *)suspect)->as_entry.chain.names);
 }
 
-static void add_suspect(GArray *suspects, struct symbolizer *symbolizer, const GPtrArray *leaks,
-                        uint32_t index, const struct site *site) {
-    const struct leak *leak = leaks->pdata[index];
-    struct suspect suspect = {index, site, .is_rest_of_cycle = site != leak->site};
+struct lineup {
+    struct symbolizer *symbolizer;
+    struct twins *twins;
+    GArray *suspects;
+    GArray *alternatives;
+};
+
+static void add_suspect(const struct lineup *lineup, const struct leak *leak, uint32_t index,
+                        const struct site *site) {
     struct signature signature;
-    describe(&suspect.as_entry, &signature, symbolizer, leak, site);
-    suspect.as_entry.chain = call_chain_copy(&signature.chain);
+    struct suspect suspect = {index, site, .is_rest_of_cycle = site != leak->site,
+                              .as_entry = describe(&signature, lineup->symbolizer, leak, site)};
     suspect.is_nameless = signature.is_nameless;
-    g_array_append_val(suspects, suspect);
+    suspect.as_entry.chain = call_chain_copy(&signature.chain);
+    if (twins_hide(lineup->twins, &site->stack, &signature)) {
+        g_array_append_val(lineup->alternatives,
+                           suspect); // an entry may have the very name that this build has
+        suspect.as_entry.chain = call_chain_copy(&signature.chain);
+        suspect.has_twins = true;
+    }
+    g_array_append_vals(suspect.is_rest_of_cycle ? lineup->alternatives : lineup->suspects, &suspect, 1);
 }
 
 static struct match *match_leaks(const struct baseline_file *file, const GPtrArray *leaks,
@@ -72,17 +94,19 @@ static struct match *match_leaks(const struct baseline_file *file, const GPtrArr
     g_autoptr(GArray) alternatives = g_array_new(false, false, sizeof(struct suspect));
     g_array_set_clear_func(suspects, suspect_clear);
     g_array_set_clear_func(alternatives, suspect_clear);
+    struct lineup lineup = {symbolizer, twins_new(symbolizer), suspects, alternatives};
     for (uint32_t i = 0; i < leaks->len; i++) {
         const struct leak *leak = leaks->pdata[i];
         if (leak->verdict.status != LEAK_NEW) continue;
-        add_suspect(suspects, symbolizer, leaks, i, leak->site);
+        add_suspect(&lineup, leak, i, leak->site);
         // A cycle is named after its site with the lowest id, and the build that wrote the entry may have had
         // another.
         for (unsigned j = 0; j < leak->parts->len; j++) {
             const struct leak_part *part = &g_array_index(leak->parts, struct leak_part, j);
-            if (part->is_in_cycle) add_suspect(alternatives, symbolizer, leaks, i, part->site);
+            if (part->is_in_cycle) add_suspect(&lineup, leak, i, part->site);
         }
     }
+    twins_free(lineup.twins);
     g_array_sort(suspects, compare_suspects);
     g_array_sort(alternatives, compare_suspects);
     return baseline_match(file, suspects, alternatives, leaks->len);

@@ -25,5 +25,6 @@ void baseline_comparison_clear(struct baseline_comparison *comparison);
 // The entry that would stand for a process that was not checked.
 struct baseline_unchecked baseline_describe_unchecked(const struct process *process);
 
-// Adds the entry that would stand for `leak`.
-void baseline_add_leak(struct baseline_file *file, struct symbolizer *symbolizer, const struct leak *leak);
+// Adds an entry for each leak that is new.
+void baseline_add_new_leaks(struct baseline_file *file, const GPtrArray *leaks,
+                            struct symbolizer *symbolizer);

@@ -68,6 +68,25 @@ static void excuse(struct matcher *matcher, struct candidate *candidate, const s
                        .gives_id = first && !entry->any_caller && !candidate->suspect->is_nameless};
 }
 
+static GHashTable *queues_new(void) {
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
+}
+
+static void enqueue(GHashTable *queues, void *key, struct baseline_entry *entry) {
+    if (!g_hash_table_contains(queues, key)) g_hash_table_insert(queues, key, g_queue_new());
+    g_queue_push_tail(g_hash_table_lookup(queues, key), entry);
+}
+
+// The first entry under the key that excuses no leak yet, or NULL.
+static const struct baseline_entry *dequeue(const struct matcher *matcher, GHashTable *queues, void *key) {
+    GQueue *queue = g_hash_table_lookup(queues, key);
+    while (queue && queue->length) {
+        const struct baseline_entry *entry = g_queue_pop_head(queue);
+        if (!g_hash_table_contains(matcher->claims, entry)) return entry;
+    }
+    return NULL;
+}
+
 // ---- The same functions, one leak to an entry ----
 
 enum evidence { SAME_BLOCKS = 1, SAME_SIZE = 2, SAME_FILE = 4, SAME_PROGRAM = 8, SAME_ID = 16 };
@@ -90,21 +109,19 @@ static bool evidence_applies(unsigned evidence, const struct candidate *candidat
 }
 
 static void match_by_evidence(struct matcher *matcher, unsigned evidence, enum match_reason reason) {
-    g_autoptr(GHashTable) waiting = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
+    g_autoptr(GHashTable) waiting = queues_new();
     for (unsigned i = 0; i < matcher->entries->len; i++) {
         struct baseline_entry *entry = matcher->entries->pdata[i];
         if (entry->any_caller || g_hash_table_contains(matcher->claims, entry)) continue;
         uint64_t key = evidence_key(entry, hash_chain(&entry->chain), evidence);
-        if (!key) continue;
-        if (!g_hash_table_contains(waiting, KEY(key))) g_hash_table_insert(waiting, KEY(key), g_queue_new());
-        g_queue_push_tail(g_hash_table_lookup(waiting, KEY(key)), entry);
+        if (key) enqueue(waiting, KEY(key), entry);
     }
     for (unsigned i = 0; g_hash_table_size(waiting) && i < matcher->candidates->len; i++) {
         struct candidate *candidate = candidate_at(matcher, i);
         if (entry_of(candidate) || !evidence_applies(evidence, candidate)) continue;
-        GQueue *queue = g_hash_table_lookup(
-            waiting, KEY(evidence_key(&candidate->suspect->as_entry, candidate->chain_hash, evidence)));
-        if (queue && queue->length) excuse(matcher, candidate, g_queue_pop_head(queue), reason);
+        uint64_t key = evidence_key(&candidate->suspect->as_entry, candidate->chain_hash, evidence);
+        const struct baseline_entry *entry = dequeue(matcher, waiting, KEY(key));
+        if (entry) excuse(matcher, candidate, entry, reason);
     }
 }
 
@@ -139,7 +156,7 @@ static void match_repeats(struct matcher *matcher, enum reach reach, enum match_
     g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < matcher->candidates->len; i++) {
         const struct candidate *candidate = candidate_at(matcher, i);
-        if (!entry_of(candidate) && !candidate->suspect->is_nameless)
+        if (!entry_of(candidate) && !candidate->suspect->is_nameless && !candidate->suspect->has_twins)
             g_hash_table_add(wanted, KEY(candidate->chain_hash));
     }
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
@@ -264,6 +281,64 @@ static void match_totals_across_gaps(struct matcher *matcher) {
     chain_index_free(index);
 }
 
+// ---- Functions that the optimiser took for one ----
+
+// The `inner` innermost functions, and the size of the blocks that they lose.
+static void *inner_key(const struct baseline_entry *entry, unsigned inner) {
+    return KEY(mix(hash_chain(&(struct call_chain){entry->chain.names, .length = inner}),
+                   block_size(entry->amount)));
+}
+
+// The other functions, and the amount.
+static void *outer_key(const struct baseline_entry *entry, unsigned inner, bool is_vouched_for) {
+    struct call_chain callers = {entry->chain.names + inner, .length = entry->chain.length - inner};
+    return KEY(mix(mix(mix(mix(hash_chain(&callers), inner), entry->amount.bytes), entry->amount.blocks),
+                   is_vouched_for));
+}
+
+// gcc may inline one of two functions with the same code in the place of both, and leave no trace of that.
+// What shows is an entry and a leak with the same callers and amount, of which one starts as a known leak
+// does.
+static void match_twins(struct matcher *matcher) {
+    if (g_hash_table_size(matcher->claims) == matcher->entries->len) return;
+    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < matcher->candidates->len; i++)
+        if (!entry_of(candidate_at(matcher, i)))
+            g_hash_table_add(sizes, KEY(block_size(amount_of(candidate_at(matcher, i)))));
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) unclaimed = g_ptr_array_new();
+    for (unsigned i = 0; i < matcher->entries->len; i++) {
+        struct baseline_entry *entry = matcher->entries->pdata[i];
+        if (entry->any_caller || !g_hash_table_contains(sizes, KEY(block_size(entry->amount)))) continue;
+        if (!g_hash_table_contains(matcher->claims, entry))
+            g_ptr_array_add(unclaimed, entry);
+        else
+            for (unsigned inner = 1; inner < entry->chain.length; inner++)
+                g_hash_table_add(known, inner_key(entry, inner));
+    }
+    g_autoptr(GHashTable) waiting = queues_new();
+    for (unsigned i = 0; g_hash_table_size(known) && i < unclaimed->len; i++) {
+        struct baseline_entry *entry = unclaimed->pdata[i];
+        for (unsigned inner = 1; inner < entry->chain.length; inner++) {
+            enqueue(waiting, outer_key(entry, inner, false), entry);
+            if (g_hash_table_contains(known, inner_key(entry, inner)))
+                enqueue(waiting, outer_key(entry, inner, true), entry);
+        }
+    }
+    for (unsigned i = 0; g_hash_table_size(waiting) && i < matcher->candidates->len; i++) {
+        struct candidate *candidate = candidate_at(matcher, i);
+        if (candidate->suspect->is_nameless) continue;
+        const struct baseline_entry *leak = &candidate->suspect->as_entry;
+        for (unsigned inner = 1; inner < leak->chain.length && !entry_of(candidate); inner++) {
+            bool needs_voucher = !g_hash_table_contains(known, inner_key(leak, inner));
+            const void *entry = dequeue(matcher, waiting, outer_key(leak, inner, needs_voucher));
+            if (entry) excuse(matcher, candidate, entry, MATCH_TWIN);
+        }
+    }
+}
+
+// ---- All of the above, from the strongest evidence to the weakest ----
+
 static void match_one_to_one(struct matcher *matcher) {
     match_by_evidence(matcher, SAME_ID, MATCH_ADDRESSES);
     match_by_evidence(matcher, SAME_SIZE | SAME_BLOCKS | SAME_FILE | SAME_PROGRAM, MATCH_SIZE);
@@ -293,6 +368,7 @@ struct match *baseline_match(const struct baseline_file *file, const GArray *sus
     struct matcher matcher = {file->entries, g_new0(struct match, leak_count), candidates, claims};
     line_up(&matcher, suspects);
     match_one_to_one(&matcher);
+    match_twins(&matcher);
     match_repeats(&matcher, FIRST_CALL_OF_EACH_FUNCTION, MATCH_RECURSION);
     match_repeats(&matcher, UP_TO_THE_LOSER, MATCH_ANOTHER_LINE);
     match_equal_totals(&matcher);

@@ -13,6 +13,7 @@ struct suspect {
     bool is_rest_of_cycle; // `site` is not the leak's own
     struct baseline_entry as_entry;
     bool is_nameless;
+    bool has_twins; // so two calls that seem to reach one function may reach two
 };
 
 // Both arrays hold struct suspect, and of two with equal claims the first wins. `suspects` has a leak at most

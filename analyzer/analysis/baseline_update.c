@@ -62,12 +62,8 @@ bool baseline_update_write(const struct result *result, struct baseline_update *
     struct baseline_file *next = baseline_file_new();
     carry_over_entries(result, next, update);
     list_unchecked(result, next, update);
-    for (unsigned i = 0; i < result->leaks->len; i++) {
-        const struct leak *leak = result->leaks->pdata[i];
-        if (leak->verdict.status != LEAK_NEW) continue;
-        baseline_add_leak(next, result->symbolizer, leak);
-        update->added++;
-    }
+    baseline_add_new_leaks(next, result->leaks, result->symbolizer);
+    update->added = (unsigned)result->totals[LEAK_NEW].leaks;
     update->entries = next->entries->len;
     g_autoptr(GString) text = baseline_file_format(next);
     baseline_file_free(next);

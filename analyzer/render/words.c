@@ -216,6 +216,7 @@ static const struct {
     [MATCH_ANY_CALLER] = {"any-caller", "the entry accepts any caller"},
     [MATCH_HIDDEN_TOTAL] = {"hidden-total", "the same total, and the same functions but for hidden ones"},
     [MATCH_HIDDEN_SIZE] = {"hidden-size", "the same block size, and the same functions but for hidden ones"},
+    [MATCH_TWIN] = {"twin", "the same total and callers, through a twin of a function that is known to leak"},
     [MATCH_RECURSION] = {"recursion", "a known leak at another depth of recursion"},
     [MATCH_ANOTHER_LINE] = {"another-line", "a known leak reached from another line"},
     [MATCH_TOTAL] = {"total", "the same functions and total"},

@@ -1,6 +1,6 @@
 """A leak's id, and its entry in a baseline, outlive a rebuild."""
 
-from harness import LEAKS_FOUND, TestCase, compile_program, launch, needs, run
+from harness import LEAKS_FOUND, TestCase, compile_program, functions, launch, needs, run, slow
 from vendor_project import build, built, under_another_libc, with_status
 
 DEBUG = ("-g", "-O0")
@@ -104,3 +104,34 @@ class BaselinesAcrossBuilds(TestCase):
 
     def test_leaks_that_one_build_cannot_tell_apart_add_up(self):
         self.assert_interchangeable(*(compile_program("ci/table.c", level, "-DSECOND=9") for level in ("-O0", "-O2")))
+
+
+class CxxProjectAcrossBuilds(TestCase):
+    # An argument that adds a leak, and a function on that leak's stack.
+    ADDED = {"map": "fill_shelf", "lambda": "run_jobs", "twin": "warm_sellers", "inlined-twin": "count_",
+             "ring": "refund", "instance": "make_ring"}
+
+    def assert_each_accepts_the_others(self, *builds):
+        programs = {build: compile_program("ci/registry.cc", "-std=c++17", *build[1:], compiler=build[0])
+                    for build in builds}
+        for writer in builds:
+            options = ["--baseline", self.folder / "".join(writer)]
+            written = launch(programs[writer], options=[*options, "--update-baseline"])
+            for reader, program in programs.items():
+                with self.subTest(writer=writer, reader=reader):
+                    result = launch(program, options=options)
+                    self.assert_status(result, 0)
+                    self.assertEqual(sum(with_status(result, "known")), written.leaked[1])
+                    self.assertEqual(result.report["baseline_stale"], [])
+                    for argument, function in self.ADDED.items():
+                        leaks = launch(program, argument, options=options).report["leaks"]
+                        new = [" ".join(functions(leak)) for leak in leaks if leak["status"] == "new"]
+                        self.assertEqual([function in stack for stack in new], [True], (argument, new))
+
+    def test_gcc_with_and_without_optimisation(self):
+        self.assert_each_accepts_the_others(("c++", "-O0"), ("c++", "-O2"))
+
+    @slow
+    @needs("clang++")
+    def test_gcc_and_clang(self):
+        self.assert_each_accepts_the_others(*((name, level) for name in ("c++", "clang++") for level in ("-O0", "-O2")))

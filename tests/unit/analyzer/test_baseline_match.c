@@ -190,6 +190,21 @@ static void a_deeper_recursion_is_the_same_leak(G_GNUC_UNUSED void **state) {
                    {LEAK("< walk < main", 41, 1), .stack = {{"walk", 1}, {"walk", 2}, {"main", 20}}});
 }
 
+static void a_twin_needs_a_known_leak_and_an_entry_with_its_callers_and_amount(G_GNUC_UNUSED void **state) {
+    const char *kept = ENTRY(1, "< one < load < main", 40, 1);
+    const char *apart = ENTRY(1, "< one < load < main", 40, 1) ENTRY(2, "< two < save < main", 40, 1);
+    const char *folded = ENTRY(1, "< one < load < main", 40, 1) ENTRY(2, "< one < save < main", 40, 1);
+    ASSERT_MATCHES(apart, "1 size*, 2 twin*", {.line = kept}, {.line = LEAK("< one < save < main", 40, 1)});
+    ASSERT_MATCHES(folded, "1 size*, 2 twin*, new", {.line = kept},
+                   {.line = LEAK("< two < save < main", 40, 1)},
+                   {.line = LEAK("< three < save < main", 40, 1)});
+    ASSERT_MATCHES(apart, "1 size*, new", {.line = kept}, {.line = LEAK("< renamed < save < main", 40, 1)});
+    ASSERT_MATCHES(apart, "1 size*, new", {.line = kept}, {.line = LEAK("< one < save < main", 80, 2)});
+    ASSERT_MATCHES(apart, "1 size*, new", {.line = kept}, {.line = LEAK("< one < other < main", 40, 1)});
+    ASSERT_MATCHES(folded, "new, new", {.line = LEAK("< renamed < load < main", 40, 1)},
+                   {.line = LEAK("< renamed < save < main", 40, 1)});
+}
+
 static void a_cycle_may_match_by_another_site_if_no_leak_needs_the_entry(G_GNUC_UNUSED void **state) {
     const char *tail = ENTRY(1, "< tail < main", 40, 2);
     const char *head = LEAK("< head < main", 40, 2);
@@ -209,6 +224,7 @@ int main(void) {
         cmocka_unit_test(a_call_that_the_optimiser_copied_must_add_up),
         cmocka_unit_test(another_line_counts_only_outside_the_function_that_loses_the_block),
         cmocka_unit_test(a_deeper_recursion_is_the_same_leak),
+        cmocka_unit_test(a_twin_needs_a_known_leak_and_an_entry_with_its_callers_and_amount),
         cmocka_unit_test(a_cycle_may_match_by_another_site_if_no_leak_needs_the_entry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
