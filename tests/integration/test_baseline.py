@@ -1,5 +1,6 @@
 """The gate: a run fails exactly when it has a leak that the baseline does not list."""
 
+import json
 import os
 import shlex
 
@@ -104,6 +105,14 @@ class WhatIsNew(GateCase):
             self.assert_status(result, 0)
             self.assertRegex(result.stderr, r"(?s)(?i:gr[eo]w).*80 B")
 
+    def test_the_report_says_why_an_entry_matched(self):
+        entry = self.entries()[0].split()[0]
+        result = launch(client(), "again", "buffer", options=["--baseline", self.baseline, "--all"])
+        self.assertCountEqual([leak.get("baseline_match") for leak in result.report["leaks"]],
+                              [None, *({"entry": entry, "reason": reason, "by_cycle": False}
+                                       for reason in ("size", "another-line"))])
+        self.assertIn(f"  matches entry {entry}: the same functions and block size\n", result.stderr)
+
     def test_an_entry_that_matches_nothing_is_listed(self):
         result = self.gate(client(), "fixed")
         self.assert_status(result, 0)
@@ -199,6 +208,37 @@ class UncheckedPrograms(GateCase):
         self.assertIn("\n# why\nunchecked table static # note\n", self.baseline.read_text())
         self.baseline.write_text("# leaksweep baseline 2\nunchecked table exited\n")
         self.assertIn("expected a reason", self.gate("true").stderr)
+
+
+class OneVerdict(GateCase):
+    def assert_told(self, command, options, status, headline, note):
+        files = [self.folder / f"report.{extension}" for extension in ("txt", "sarif", "xml", "html")]
+        result = launch(*command, options=[*options, *(f"--report={file}" for file in files)])
+        self.assert_status(result, status)
+        verdict = result.report["verdict"]
+        self.assertEqual((verdict["exit_status"], verdict["headline"]), (status, headline))
+        self.assertIn(note, " ".join([*verdict["notes"], verdict["summary"]]))
+        self.assertEqual(json.loads(files[1].read_text())["runs"][0]["invocations"][0]["exitCode"], status)
+        self.assertIn(f'"headline":"{headline}"', files[3].read_text())
+        for file in files:
+            self.assertIn(note, file.read_text(), file.name)
+
+    def test_every_format_tells_of_the_baseline(self):
+        options = ["--baseline", self.baseline]
+        self.assert_told([client()], [*options, "--update-baseline"], 0,
+                         "1 new leak, 40 B; the baseline was updated", "now lists 1 leak: 1 added")
+        self.assert_told([client(), "again"], options, 0, "no new leaks", "from 40 B in 1 block to 80 B")
+        self.assert_told([client(), "fixed"], options, 0, "no leaks", "that no longer match")
+
+    def test_every_format_tells_that_nothing_was_judged(self):
+        self.assert_told([client()], ["--only", self.folder], NOT_CHECKED, "nothing was judged", "nothing was judged")
+
+    def test_a_double_free_and_a_failed_command_reach_the_headline(self):
+        source = """#include <stdlib.h>
+            int main(void) { char *p = malloc(9); free(p); free(p); malloc(7); }"""
+        program = compile_program(self.write("twice.c", source), "-O0")
+        self.assert_told([program], ["--exitcode=9"], 9, "1 new leak, 7 B; 1 double free", "1 misuse")
+        self.assert_told(["false"], [], 1, "no leaks; the command exited 1", "the command exited 1")
 
 
 class Cycles(GateCase):

@@ -41,8 +41,15 @@ class Page(Pictures):
         page = self.folder / "killed.html"
         harness.launch("sh", "-c", "kill -KILL $$", options=["--report", page])
         self.browser.open(page)
-        self.assertEqual(self.text("h1"), "1 process not checked")
+        self.assertEqual(self.text("h1"), "1 process not checked; the command exited 137")
         self.assertIn("KILL", self.text("#note-list"))
+
+    def test_it_tells_of_the_baseline(self):
+        options = ["--baseline", self.folder / "baseline"]
+        self.browser.open(self.report("html", 3, options=[*options, "--update-baseline"]))
+        self.assertRegex(self.text("h1"), "^3 new leaks, .*; the baseline was updated$")
+        self.assertIn("now lists 3 leaks", self.text("#note-list"))
+        self.assertEqual(self.browser.evaluate("document.getElementById('verdict').className"), "warning")
 
     def test_leaks_have_their_ids_stacks_and_source_lines(self):
         self.browser.open(self.report("html", 3))
