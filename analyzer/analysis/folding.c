@@ -79,11 +79,12 @@ static uint32_t *find_owners(const struct folded_process *folded, const GArray *
     size_t count = folded->process->group_count;
     uint32_t *owners = g_new(uint32_t, count);
     for (size_t i = 0; i < count; i++) owners[i] = LEAKS_NONE;
-    g_autofree uint32_t *pending = g_new(uint32_t, count);
+    uint32_t *pending = g_new(uint32_t, count);
     const struct start *starts = (const void *)in_order->data;
     for (guint i = 0; i < in_order->len; i++) owners[starts[i].group] = starts[i].leak;
     for (guint i = 0; i < in_order->len; i++)
         claim_held(folded, starts[i].group, starts[i].leak, owners, pending);
+    g_free(pending);
     return owners;
 }
 
@@ -164,13 +165,15 @@ static void start_suppressed_held(struct folding *folding, struct folded_process
 
 // A group that claims to be held, but by nothing, is no less lost.
 static void start_orphans(struct folding *folding, struct folded_process *folded) {
-    g_autofree uint32_t *owners = find_owners(folded, folded->starts);
-    g_autofree uint32_t *pending = g_new(uint32_t, folded->process->group_count);
+    uint32_t *owners = find_owners(folded, folded->starts);
+    uint32_t *pending = g_new(uint32_t, folded->process->group_count);
     for (uint32_t group = 0; group < folded->process->group_count; group++) {
         if (owners[group] != LEAKS_NONE) continue;
         owners[group] = start_leak(folding, folded, &group, 1);
         claim_held(folded, group, owners[group], owners, pending);
     }
+    g_free(pending);
+    g_free(owners);
 }
 
 struct folding *folding_new(const struct recording *recording, struct symbolizer *symbolizer,
@@ -229,7 +232,7 @@ static void count_process(const struct folding *folding, const struct folded_pro
     const struct process *process = folded->process;
     g_autoptr(GArray) starts = g_array_copy(folded->starts);
     if (process->group_edge_count > 0) g_array_sort_with_data(starts, by_precedence, (void *)leaks);
-    g_autofree uint32_t *owners = find_owners(folded, starts);
+    uint32_t *owners = find_owners(folded, starts);
     for (uint32_t i = 0; i < process->group_count; i++) {
         g_assert(owners[i] != LEAKS_NONE);
         amount_add(&leaks[owners[i]]->total, process->groups[i].lost);
@@ -252,6 +255,7 @@ static void count_process(const struct folding *folding, const struct folded_pro
     for (uint32_t i = 0; i < process->group_count; i++)
         if (owners[i] != LEAKS_NONE)
             add_part(leaks[owners[i]], site_of(folding, process, i), process->groups[i].lost, false);
+    g_free(owners);
 }
 
 static int parts_by_site(const void *a, const void *b) {

@@ -84,18 +84,27 @@ static struct site *find_site(struct site_table *table, const struct process *pr
     return site;
 }
 
-static void add_lost(struct site_table *table) {
+enum extent { LOST_GROUPS, ALL_SITES };
+
+static size_t count_in(const struct process *process, enum extent extent) {
+    return extent == LOST_GROUPS ? process->group_count : process->site_count;
+}
+
+static void add_sites(struct site_table *table, enum extent extent) {
     const struct recording *recording = table->recording;
     uint64_t total = 0;
     uint64_t done = 0;
     for (guint i = 0; i < recording->processes->len; i++)
-        total += recording_process(recording, i)->group_count;
+        total += count_in(recording_process(recording, i), extent);
     for (guint i = 0; i < recording->processes->len; i++) {
         const struct process *process = recording_process(recording, i);
-        for (uint32_t group = 0; group < process->group_count; group++) {
+        for (uint32_t j = 0; j < count_in(process, extent); j++) {
             if (done++ % PROGRESS_STEP == 0) progress_show("Reading symbols", done, total);
-            amount_add(&find_site(table, process, process->groups[group].site)->lost,
-                       process->groups[group].lost);
+            if (extent == LOST_GROUPS)
+                amount_add(&find_site(table, process, process->groups[j].site)->lost,
+                           process->groups[j].lost);
+            else
+                find_site(table, process, j);
         }
     }
     progress_clear();
@@ -110,7 +119,7 @@ struct site_table *site_table_new(const struct recording *recording, struct symb
                                  g_ptr_array_new_with_free_func(g_free),
                                  g_ptr_array_new()};
     g_ptr_array_set_size(table->of_process, (gint)recording->processes->len);
-    add_lost(table);
+    add_sites(table, LOST_GROUPS);
     for (guint i = 0; i < recording->processes->len; i++) {
         const struct process *process = recording_process(recording, i);
         for (size_t j = 0; j < process->misuse_count; j++)
@@ -131,18 +140,6 @@ const GPtrArray *site_table_sites(const struct site_table *table) {
 }
 
 const GPtrArray *site_table_complete(struct site_table *table) {
-    const struct recording *recording = table->recording;
-    uint64_t total = 0;
-    uint64_t done = 0;
-    for (guint i = 0; i < recording->processes->len; i++)
-        total += recording_process(recording, i)->site_count;
-    for (guint i = 0; i < recording->processes->len; i++) {
-        const struct process *process = recording_process(recording, i);
-        for (uint32_t site = 0; site < process->site_count; site++) {
-            if (done++ % PROGRESS_STEP == 0) progress_show("Reading symbols", done, total);
-            find_site(table, process, site);
-        }
-    }
-    progress_clear();
+    add_sites(table, ALL_SITES);
     return table->sites;
 }

@@ -49,6 +49,7 @@ template <typename Map> void abandon(int count) {
     auto *map = new (place) Map;
     for (int i = 0; i < count; i++) map->emplace(label(i), i);
     sink = map;
+    sink = nullptr;
 }
 
 // The map is freed, and its values are not.
