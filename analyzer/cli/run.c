@@ -147,7 +147,6 @@ int command_run(const struct options *options, GError **error) {
         recording->command = g_strdupv(options->operands);
         recording->run = (struct leaks_run){run.child.status, options->reclaiming};
         status = delivery_conclude(recording, symbolizer, judge, options, stderr, error);
-        if (!*error && (run.child.status != 0 || options->reclaiming)) status = run.child.status;
     }
     judge_free(judge);
     symbolizer_free(symbolizer);
