@@ -1,35 +1,22 @@
 #include "symbols/branches.h"
 
+#include "symbols/decoder.h"
+
 #include <gelf.h>
 #include <string.h>
 
-enum {
-    CALL = 0xe8,
-    JUMP = 0xe9,
-    JUMP_SHORT = 0xeb,
-    JUMP_IF_SHORT = 0x70, // with the condition in the low four bits
-    TWO_BYTES = 0x0f,
-    JUMP_IF = 0x80, // after TWO_BYTES, likewise
-    INDIRECT = 0xff,
-    CALL_SLOT = 0x15, // after INDIRECT
-    JUMP_SLOT = 0x25, // likewise
-    BOUND_PREFIX = 0xf2,
-    CONDITION_MASK = 0x0f,
-};
-#define END_BRANCH "\xf3\x0f\x1e\xfa"
-enum { DISPLACEMENT_SIZE = 4, STUB_SIZE_MIN = 6, VERSION_MASK = 0x7fff };
+enum { VERSION_MASK = 0x7fff };
 
-struct code {
-    uint64_t start;
-    uint64_t size;
-    const uint8_t *bytes;
+struct section {
+    struct code code;
     bool is_stubs; // a PLT
 };
 
 struct branches {
-    GArray *code;        // struct code: the executable sections
-    GHashTable *slots;   // the address of a GOT slot -> struct branch
-    GHashTable *entries; // a symbol -> its address
+    const struct decoder *decoder; // NULL if there is none, and then the rest is empty
+    GArray *sections;              // struct section: the executable ones
+    GHashTable *slots;             // the address of a GOT slot -> struct branch
+    GHashTable *entries;           // a symbol -> its address
 };
 
 // ---- The tables of the binary ----
@@ -75,7 +62,7 @@ static void read_slots(struct branches *branches, Elf *binary, Elf_Data *data,
         uint64_t type = GELF_R_TYPE(relocation.r_info);
         int index = (int)GELF_R_SYM(relocation.r_info);
         GElf_Sym symbol;
-        if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+        if ((type != branches->decoder->plt_relocation && type != branches->decoder->got_relocation) ||
             !gelf_getsym(dynamic->symbols, index, &symbol))
             continue;
         GElf_Versym version = 0;
@@ -91,8 +78,9 @@ static void read_slots(struct branches *branches, Elf *binary, Elf_Data *data,
 static void read_code(struct branches *branches, Elf *binary, Elf_Data *data, const GElf_Shdr *header) {
     size_t names = 0;
     const char *name = elf_getshdrstrndx(binary, &names) ? NULL : elf_strptr(binary, names, header->sh_name);
-    struct code code = {header->sh_addr, data->d_size, data->d_buf, name && g_str_has_prefix(name, ".plt")};
-    g_array_append_val(branches->code, code);
+    struct section section = {{header->sh_addr, data->d_size, data->d_buf},
+                              name && g_str_has_prefix(name, ".plt")};
+    g_array_append_val(branches->sections, section);
 }
 
 static void read_sections(struct branches *branches, Elf *binary) {
@@ -123,19 +111,27 @@ static void read_sections(struct branches *branches, Elf *binary) {
         read_slots(branches, binary, relocations->pdata[i], &dynamic);
 }
 
+static const struct decoder *decoder_for(Elf *binary) {
+    static const struct decoder *const decoders[] = {&decoder_x86_64, &decoder_aarch64};
+    GElf_Ehdr header;
+    if (!binary || !gelf_getehdr(binary, &header)) return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
+        if (decoders[i]->machine == header.e_machine) return decoders[i];
+    return NULL;
+}
+
 struct branches *branches_new(Elf *binary) {
     struct branches *branches = g_new(struct branches, 1);
-    branches->code = g_array_new(false, false, sizeof(struct code));
+    branches->decoder = decoder_for(binary);
+    branches->sections = g_array_new(false, false, sizeof(struct section));
     branches->slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     branches->entries = g_hash_table_new(g_str_hash, g_str_equal);
-    GElf_Ehdr header;
-    if (binary && gelf_getehdr(binary, &header) && header.e_machine == EM_X86_64)
-        read_sections(branches, binary);
+    if (branches->decoder) read_sections(branches, binary);
     return branches;
 }
 
 void branches_free(struct branches *branches) {
-    g_array_unref(branches->code);
+    g_array_unref(branches->sections);
     g_hash_table_unref(branches->slots);
     g_hash_table_unref(branches->entries);
     g_free(branches);
@@ -147,79 +143,48 @@ uint64_t branches_entry(const struct branches *branches, const char *symbol) {
 
 // ---- Instructions ----
 
-// The code from `address` to the end of its section; empty if there is none.
-static struct code code_at(const struct branches *branches, uint64_t address) {
-    for (unsigned i = 0; i < branches->code->len; i++) {
-        struct code code = g_array_index(branches->code, struct code, i);
-        uint64_t offset = address - code.start;
-        if (offset < code.size)
-            return (struct code){address, code.size - offset, code.bytes + offset, code.is_stubs};
+static const struct section *section_at(const struct branches *branches, uint64_t address) {
+    for (unsigned i = 0; i < branches->sections->len; i++) {
+        const struct section *section = &g_array_index(branches->sections, struct section, i);
+        if (address - section->code.start < section->code.size) return section;
     }
-    return (struct code){0};
+    return NULL;
 }
 
-// Where the instruction that ends at offset `end` points, given that it ends with a displacement.
-static uint64_t displaced(struct code code, uint64_t end) {
-    int32_t displacement = 0;
-    memcpy(&displacement, code.bytes + end - DISPLACEMENT_SIZE, DISPLACEMENT_SIZE);
-    return code.start + end + (uint64_t)(int64_t)displacement;
-}
-
-static bool through_slot(const struct branches *branches, uint64_t slot, struct branch *branch) {
-    const struct branch *known = g_hash_table_lookup(branches->slots, GSIZE_TO_POINTER(slot));
+// Fills in where the branch leads. False if that is neither the binary's code nor an import.
+static bool resolve(const struct branches *branches, struct target target, struct branch *branch) {
+    if (target.kind == TARGET_DIRECT) {
+        const struct section *section = section_at(branches, target.address);
+        branch->to = target.address;
+        if (!section || !section->is_stubs) return section;
+        target = branches->decoder->stub(&section->code, target.address - section->code.start);
+    }
+    if (target.kind != TARGET_IN_SLOT) return false;
+    const struct branch *known = g_hash_table_lookup(branches->slots, GSIZE_TO_POINTER(target.address));
     if (!known || !known->import) return false;
     *branch = (struct branch){.from = branch->from, .import = known->import, .to_runtime = known->to_runtime};
     return true;
 }
 
-static bool to_address(const struct branches *branches, uint64_t address, struct branch *branch) {
-    struct code code = code_at(branches, address);
-    branch->to = address;
-    if (!code.is_stubs) return code.size > 0;
-    if (code.size < STUB_SIZE_MIN) return false;
-    uint64_t at = memcmp(code.bytes, END_BRANCH, strlen(END_BRANCH)) == 0 ? strlen(END_BRANCH) : 0;
-    at += code.bytes[at] == BOUND_PREFIX;
-    return at + STUB_SIZE_MIN <= code.size && code.bytes[at] == INDIRECT && code.bytes[at + 1] == JUMP_SLOT &&
-           through_slot(branches, displaced(code, at + STUB_SIZE_MIN), branch);
-}
-
 bool branches_call(const struct branches *branches, uint64_t address, struct branch *call) {
-    enum { LONGEST = 2 + DISPLACEMENT_SIZE };
     *call = (struct branch){.from = address};
-    struct code code = code_at(branches, address + 1 - LONGEST);
-    if (code.size < LONGEST) return false;
-    if (code.bytes[1] == CALL) return to_address(branches, displaced(code, LONGEST), call);
-    return code.bytes[0] == INDIRECT && code.bytes[1] == CALL_SLOT &&
-           through_slot(branches, displaced(code, LONGEST), call);
-}
-
-// Reads the bytes at offset `at` as a jump out of `function`.
-static bool jump_out(const struct branches *branches, struct code function, uint64_t at,
-                     struct branch *jump) {
-    const uint8_t *bytes = function.bytes + at;
-    uint64_t left = function.size - at;
-    uint64_t target = function.start;
-    *jump = (struct branch){.from = function.start + at};
-    if (left >= 2 && (bytes[0] == JUMP_SHORT || (bytes[0] & ~CONDITION_MASK) == JUMP_IF_SHORT))
-        target = jump->from + 2 + (uint64_t)(int64_t)(int8_t)bytes[1];
-    else if (left >= 1 + DISPLACEMENT_SIZE && bytes[0] == JUMP)
-        target = displaced(function, at + 1 + DISPLACEMENT_SIZE);
-    else if (left < 2 + DISPLACEMENT_SIZE)
-        return false;
-    else if (bytes[0] == TWO_BYTES && (bytes[1] & ~CONDITION_MASK) == JUMP_IF)
-        target = displaced(function, at + 2 + DISPLACEMENT_SIZE);
-    else if (bytes[0] == INDIRECT && bytes[1] == JUMP_SLOT)
-        return through_slot(branches, displaced(function, at + 2 + DISPLACEMENT_SIZE), jump);
-    return target - function.start >= function.size && to_address(branches, target, jump);
+    const struct section *section = section_at(branches, address);
+    if (!section) return false;
+    uint64_t end = address + 1 - section->code.start;
+    return resolve(branches, branches->decoder->call(&section->code, end), call);
 }
 
 GArray *branches_leaving(const struct branches *branches, uint64_t start, uint64_t size) {
     GArray *jumps = g_array_new(false, false, sizeof(struct branch));
-    struct code function = code_at(branches, start);
-    function.size = MIN(function.size, size);
-    for (uint64_t at = 0; at < function.size; at++) {
-        struct branch jump;
-        if (jump_out(branches, function, at, &jump)) g_array_append_val(jumps, jump);
+    const struct section *section = section_at(branches, start);
+    if (!section) return jumps;
+    uint64_t offset = start - section->code.start;
+    struct code function = {start, MIN(size, section->code.size - offset), section->code.bytes + offset};
+    for (uint64_t at = 0; at < function.size; at += branches->decoder->alignment) {
+        struct target target = branches->decoder->jump(&function, at);
+        if (target.kind == TARGET_UNKNOWN || target.address - start < function.size) continue;
+        struct branch jump = {.from = start + at};
+        if (resolve(branches, target, &jump)) g_array_append_val(jumps, jump);
     }
     return jumps;
 }

@@ -1,4 +1,4 @@
-// Reads where a binary's calls and jumps lead. It knows x86-64; elsewhere every target is unknown.
+// Reads where a binary's calls and jumps lead. For a machine without a decoder, every target is unknown.
 #pragma once
 
 #include <glib.h>
@@ -22,7 +22,8 @@ void branches_free(struct branches *branches);
 // The call whose last byte is at `address`. False if it goes through a pointer.
 bool branches_call(const struct branches *branches, uint64_t address, struct branch *call);
 
-// The jumps (struct branch) that leave a function. Instructions are not told apart, so some are spurious.
+// The jumps (struct branch) that leave a function. On x86-64, where instructions are not told
+// apart, some are spurious.
 GArray *branches_leaving(const struct branches *branches, uint64_t start, uint64_t size);
 
 // The address of a function that the binary exports, or of its main; else 0.
