@@ -10,12 +10,13 @@ packages_for() {
     for set in "$@"; do
         case $set in
         build) echo gcc libc6-dev make cmake pkg-config libunwind-dev libdw-dev libjansson-dev libglib2.0-dev \
-            libiberty-dev zlib1g-dev ;;
+            libiberty-dev liblzma-dev libzstd-dev zlib1g-dev ;;
         test) echo g++ clang python3 python3-jsonschema libcmocka-dev git gdb strace valgrind dpkg-dev file \
-            jq sqlite3 xz-utils lua5.4 gawk perl lld dwz procps bash-completion libgtest-dev \
+            jq sqlite3 xz-utils lua5.4 gawk perl lld llvm dwz procps bash-completion libgtest-dev \
             libjemalloc-dev libmimalloc-dev libtcmalloc-minimal4 libtbbmalloc2 ;;
         # The servers start a service when they are installed, and the others are large.
-        test-all) echo nginx memcached redis-server chromium chromium-driver golang-go rustc ;;
+        test-all) echo nginx memcached redis-server chromium chromium-driver golang-go rustc \
+            gcc-aarch64-linux-gnu ;;
         lint) echo clang-format clang-tidy libclang-rt-dev libgc-dev shellcheck mypy pyflakes3 ;;
         bench) echo g++ clang python3 perl lua5.4 jq sqlite3 gawk libgc-dev ruby php-cli ;;
         bench-slow) echo valgrind heaptrack ;;
