@@ -1,4 +1,5 @@
-pkg_check_modules(ANALYZER_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw libelf zlib)
+pkg_check_modules(ANALYZER_LIBRARIES REQUIRED IMPORTED_TARGET
+  glib-2.0>=2.66 jansson libdw libelf liblzma libzstd zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
 

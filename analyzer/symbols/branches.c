@@ -111,6 +111,14 @@ static void read_sections(struct branches *branches, Elf *binary) {
         read_slots(branches, binary, relocations->pdata[i], &dynamic);
 }
 
+static void read_separate_symbols(struct branches *branches, Elf *symbols) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
+            read_entries(branches, symbols, elf_getdata(section, NULL), &header);
+    }
+}
+
 static const struct decoder *decoder_for(Elf *binary) {
     static const struct decoder *const decoders[] = {&decoder_x86_64, &decoder_aarch64};
     GElf_Ehdr header;
@@ -120,13 +128,14 @@ static const struct decoder *decoder_for(Elf *binary) {
     return NULL;
 }
 
-struct branches *branches_new(Elf *binary) {
+struct branches *branches_new(Elf *binary, Elf *symbols) {
     struct branches *branches = g_new(struct branches, 1);
     branches->decoder = decoder_for(binary);
     branches->sections = g_array_new(false, false, sizeof(struct section));
     branches->slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     branches->entries = g_hash_table_new(g_str_hash, g_str_equal);
     if (branches->decoder) read_sections(branches, binary);
+    if (branches->decoder && symbols) read_separate_symbols(branches, symbols);
     return branches;
 }
 

@@ -15,8 +15,8 @@ struct branch {
 
 struct branches;
 
-// `binary` may be NULL.
-struct branches *branches_new(Elf *binary);
+// `symbols` has the symbol table of a stripped binary. Either may be NULL.
+struct branches *branches_new(Elf *binary, Elf *symbols);
 void branches_free(struct branches *branches);
 
 // The call whose last byte is at `address`. False if it goes through a pointer.

@@ -46,7 +46,7 @@ void calls_free(struct calls *calls) {
 static const struct branches *branches_of(struct calls *calls, const struct module *module) {
     struct branches *branches = g_hash_table_lookup(calls->branches, module);
     if (branches) return branches;
-    branches = branches_new(module_binary(module));
+    branches = branches_new(module_binary(module), module_separate_symbols(module));
     g_hash_table_insert(calls->branches, (void *)module, branches);
     return branches;
 }

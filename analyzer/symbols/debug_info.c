@@ -1,9 +1,10 @@
 #include "symbols/debug_info.h"
 
+#include "symbols/dwarf_file.h"
 #include "symbols/spans.h"
+#include "symbols/split_dwarf.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 
 enum { MAX_NESTING = 1024, MAX_LOCAL_SCOPES = 8 };
 #define NO_PARENT UINT32_MAX
@@ -22,9 +23,7 @@ struct scope {
 };
 
 struct debug_info {
-    Dwarf *dwarf;
-    Dwarf *shared;
-    struct elf_file *shared_file;
+    struct dwarf_file file;
     struct scopes units;
     GHashTable *qualified_names; // by the address of a declaration
 };
@@ -107,23 +106,24 @@ static void add_inlined_calls(struct scopes *calls, Dwarf_Die *outer, uint32_t p
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static void index_unit(struct scope *unit, bool deeply) {
-    // With -gsplit-dwarf the functions are in a .dwo file, which libdw finds.
-    uint8_t type = 0;
-    Dwarf_Die split = {0};
-    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+static void index_unit(struct debug_info *info, struct scope *unit, bool deeply) {
+    Dwarf_Die full = unit->die;
+    g_autofree char *fault = NULL;
+    if (split_dwarf_is_skeleton(&unit->die) &&
+        !split_dwarf_find_unit(&unit->die, info->file.anchor, &full, &fault) && !info->file.fault)
+        info->file.fault = g_steal_pointer(&fault);
     scopes_clear(&unit->inside);
     unit->inside = scopes_new();
     unit->searched_deeply = deeply;
-    add_functions(&unit->inside, type == DW_UT_skeleton && split.addr ? &split : &unit->die, deeply, 0);
+    add_functions(&unit->inside, &full, deeply, 0);
     spans_sort(unit->inside.spans);
 }
 
-static struct scope *function_at(struct scope *unit, uint64_t address) {
-    if (!unit->inside.items) index_unit(unit, false);
+static struct scope *function_at(struct debug_info *info, struct scope *unit, uint64_t address) {
+    if (!unit->inside.items) index_unit(info, unit, false);
     struct scope *function = scopes_find(&unit->inside, address);
     if (!function && !unit->searched_deeply) {
-        index_unit(unit, true);
+        index_unit(info, unit, true);
         function = scopes_find(&unit->inside, address);
     }
     if (function && !function->inside.items) {
@@ -200,8 +200,9 @@ static void append_qualified_name(GString *text, Dwarf_Die *function, int depth)
     g_string_append(text, name ? name : "?");
 }
 
-static const char *qualified_name_of(struct debug_info *info, Dwarf_Die *unit, Dwarf_Die *call) {
-    int language = dwarf_srclang(unit);
+static const char *qualified_name_of(struct debug_info *info, Dwarf_Die *call) {
+    Dwarf_Die unit; // not the skeleton, which names no language
+    int language = dwarf_diecu(call, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
     bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
                 language == DW_LANG_C11;
     if (is_c || dwarf_hasattr_integrate(call, DW_AT_external)) return NULL;
@@ -238,13 +239,12 @@ void debug_info_find(struct debug_info *info, uint64_t address, GArray *places) 
         place.file = dwarf_linesrc(row, NULL, NULL);
         place.line = (uint32_t)line;
     }
-    struct scope *function = function_at(unit, address);
+    struct scope *function = function_at(info, unit, address);
     if (function) {
         for (struct scope *call = scopes_find(&function->inside, address); call;
              call = scopes_at(&function->inside, call->parent)) {
             take_function(&place, &call->die);
-            if (place.name && !place.linkage_name)
-                place.qualified_name = qualified_name_of(info, &unit->die, &call->die);
+            if (place.name && !place.linkage_name) place.qualified_name = qualified_name_of(info, &call->die);
             g_array_append_val(places, place);
             take_call_site(&place, &unit->die, &call->die);
         }
@@ -253,30 +253,30 @@ void debug_info_find(struct debug_info *info, uint64_t address, GArray *places) 
     g_array_append_val(places, place);
 }
 
-static void attach_shared_dwarf(struct debug_info *info, const struct elf_file *file, struct finder *finder) {
-    const char *link = NULL;
-    const void *id = NULL;
-    ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &link, &id);
-    if (size <= 0) return;
-    g_autofree char *build_id = elf_build_id_text(id, (size_t)size);
-    info->shared_file = finder_shared_dwarf(finder, build_id, link, file);
-    if (info->shared_file) info->shared = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
-    if (info->shared) dwarf_setalt(info->dwarf, info->shared);
+const char *debug_info_fault(const struct debug_info *info) {
+    return info->file.fault;
 }
 
-struct debug_info *debug_info_open(const struct elf_file *file, struct finder *finder) {
-    Dwarf *dwarf = elf_file_has_dwarf(file) ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-    if (!dwarf) return NULL;
-    struct debug_info *info = g_new0(struct debug_info, 1);
-    info->dwarf = dwarf;
-    attach_shared_dwarf(info, file, finder);
-    info->qualified_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    info->units = scopes_new();
+static void add_units(struct debug_info *info) {
     Dwarf_Die die;
     uint8_t type = 0;
-    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
-        if (type == DW_UT_compile || type == DW_UT_skeleton) scopes_add(&info->units, &die, NO_PARENT);
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(info->file.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;) {
+        // libdw takes a skeleton of DWARF 4 for a split unit if it has children.
+        if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile)
+            scopes_add(&info->units, &die, NO_PARENT);
+    }
     spans_sort(info->units.spans);
+}
+
+struct debug_info *debug_info_open(struct elf_file *file, const struct elf_file *binary,
+                                   struct finder *finder) {
+    if (!elf_file_has_dwarf(file)) return NULL;
+    struct debug_info *info = g_new0(struct debug_info, 1);
+    dwarf_file_open(&info->file, file, binary, finder);
+    info->qualified_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    info->units = scopes_new();
+    if (info->file.dwarf) add_units(info);
     return info;
 }
 
@@ -284,8 +284,6 @@ void debug_info_close(struct debug_info *info) {
     if (!info) return;
     scopes_clear(&info->units);
     g_hash_table_unref(info->qualified_names);
-    dwarf_end(info->dwarf);
-    dwarf_end(info->shared);
-    elf_file_close(info->shared_file);
+    dwarf_file_close(&info->file);
     g_free(info);
 }

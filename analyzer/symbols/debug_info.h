@@ -20,9 +20,13 @@ struct source_place {
 
 struct debug_info;
 
-// NULL if the file has no usable DWARF. The file must outlive it.
-struct debug_info *debug_info_open(const struct elf_file *file, struct finder *finder);
+// NULL if the file has no DWARF. The file must outlive it. `binary` is as for dwarf_file_open().
+struct debug_info *debug_info_open(struct elf_file *file, const struct elf_file *binary,
+                                   struct finder *finder);
 void debug_info_close(struct debug_info *info);
 
 // Appends a struct source_place for each function at the address, innermost first; perhaps none.
 void debug_info_find(struct debug_info *info, uint64_t address, GArray *places);
+
+// The first thing that could not be read so far, as a phrase that follows "has"; or NULL.
+const char *debug_info_fault(const struct debug_info *info);

@@ -2,7 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <glib.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 char *elf_build_id_text(const uint8_t *bytes, size_t size) {
@@ -11,24 +11,76 @@ char *elf_build_id_text(const uint8_t *bytes, size_t size) {
     return text;
 }
 
-struct elf_file *elf_file_open(const char *path) {
-    // The path may come from a file that someone sent, and merely opening a device can have effects.
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) return NULL;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    bool usable = elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0;
-    close(fd);
-    if (!usable) {
+// Ends `elf` if it is no ELF file.
+static struct elf_file *wrap(Elf *elf, const char *path) {
+    if (elf_kind(elf) != ELF_K_ELF) {
         elf_end(elf);
         return NULL;
     }
     const void *build_id = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &build_id);
     struct elf_file *file = g_new(struct elf_file, 1);
-    *file = (struct elf_file){elf, g_strdup(path), elf_build_id_text(build_id, (size_t)MAX(size, 0)), status};
+    *file = (struct elf_file){elf, g_strdup(path), elf_build_id_text(build_id, (size_t)MAX(size, 0)),
+                              .buffers = g_ptr_array_new_with_free_func(g_free), .descriptor = -1};
+    return file;
+}
+
+// All of the file is mapped or read, so libelf has no more use for the descriptor.
+static struct elf_file *open_with_descriptor(const char *path) {
+    // The path may come from a file that someone sent, and merely opening a device can have effects.
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) return NULL;
+    elf_version(EV_CURRENT);
+    struct elf_file *file = wrap(elf_begin(fd, ELF_C_READ_MMAP, NULL), path);
+    if (!file || !elf_rawfile(file->elf, NULL)) {
+        elf_file_close(file);
+        close(fd);
+        return NULL;
+    }
+    file->status = status;
+    file->descriptor = fd;
+    return file;
+}
+
+void elf_file_drop_descriptor(struct elf_file *file) {
+    if (file->descriptor < 0) return;
+    elf_cntl(file->elf, ELF_C_FDDONE);
+    close(file->descriptor);
+    file->descriptor = -1;
+}
+
+struct elf_file *elf_file_open(const char *path) {
+    struct elf_file *file = open_with_descriptor(path);
+    if (file) elf_file_drop_descriptor(file);
+    return file;
+}
+
+static bool is_same_inode(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+struct elf_file *elf_file_reopen(const struct elf_file *file) {
+    struct elf_file *again = open_with_descriptor(file->path);
+    if (again && !is_same_inode(&again->status, &file->status)) g_clear_pointer(&again, elf_file_close);
+    return again;
+}
+
+bool elf_file_redirect_descriptor(const struct elf_file *file, const char *path) {
+    int place = open(path, O_PATH | O_CLOEXEC);
+    if (place < 0) return false;
+    bool done = dup3(place, file->descriptor, O_CLOEXEC) >= 0;
+    close(place);
+    return done;
+}
+
+struct elf_file *elf_file_from_memory(void *bytes, size_t size, const char *path) {
+    struct elf_file *file = wrap(elf_memory(bytes, size), path);
+    if (file)
+        g_ptr_array_add(file->buffers, bytes);
+    else
+        g_free(bytes);
     return file;
 }
 
@@ -40,16 +92,25 @@ struct elf_file *elf_file_open_build(const char *path, const char *build_id) {
 
 void elf_file_close(struct elf_file *file) {
     if (!file) return;
+    elf_file_drop_descriptor(file);
     elf_end(file->elf);
+    g_ptr_array_unref(file->buffers);
     g_free(file->path);
     g_free(file->build_id);
     g_free(file);
 }
 
+char *elf_file_real_path(const struct elf_file *file) {
+    char *real = realpath(file->path, NULL);
+    char *path = g_strdup(real ? real : file->path);
+    free(real);
+    return path;
+}
+
 bool elf_file_was_overwritten(const struct elf_file *file) {
     const struct stat *then = &file->status;
     struct stat now;
-    return stat(file->path, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+    return stat(file->path, &now) == 0 && is_same_inode(&now, then) &&
            (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
             now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
 }
@@ -72,11 +133,14 @@ Elf_Scn *elf_file_section(const struct elf_file *file, Elf64_Word type) {
     return find_section(file, type, NULL);
 }
 
+Elf_Scn *elf_file_named_section(const struct elf_file *file, const char *name) {
+    return find_section(file, SHT_PROGBITS, name);
+}
+
 bool elf_file_has_dwarf(const struct elf_file *file) {
-    return find_section(file, SHT_PROGBITS, ".debug_info") ||
-           find_section(file, SHT_PROGBITS, ".zdebug_info");
+    return elf_file_named_section(file, ".debug_info") || elf_file_named_section(file, ".zdebug_info");
 }
 
 bool elf_file_has_code(const struct elf_file *file) {
-    return find_section(file, SHT_PROGBITS, ".text");
+    return elf_file_named_section(file, ".text");
 }

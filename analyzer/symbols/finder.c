@@ -118,18 +118,16 @@ static bool has_checksum(const struct elf_file *file, GElf_Word checksum) {
     return bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum;
 }
 
-static char *real_folder_of(const char *path) {
-    char *real = realpath(path, NULL);
-    char *folder = g_path_get_dirname(real ? real : path);
-    free(real);
-    return folder;
+static char *real_folder_of(const struct elf_file *file) {
+    g_autofree char *path = elf_file_real_path(file);
+    return g_path_get_dirname(path);
 }
 
 static struct elf_file *from_debug_link(const struct finder *finder, const struct elf_file *binary) {
     GElf_Word checksum = 0;
     const char *name = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
     if (!name) return NULL;
-    g_autofree char *folder = real_folder_of(binary->path);
+    g_autofree char *folder = real_folder_of(binary);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_add(paths, g_build_filename(folder, ".debug", name, NULL));
@@ -166,7 +164,7 @@ struct elf_file *finder_debug_file(struct finder *finder, const char *build_id, 
 
 struct elf_file *finder_shared_dwarf(struct finder *finder, const char *build_id, const char *link,
                                      const struct elf_file *owner) {
-    g_autofree char *folder = real_folder_of(owner->path);
+    g_autofree char *folder = real_folder_of(owner);
     g_autofree char *path = g_canonicalize_filename(link, folder);
     struct elf_file *file = elf_file_open_build(path, build_id);
     if (!file) file = from_folders(finder, build_id, is_anything);

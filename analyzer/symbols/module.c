@@ -1,5 +1,6 @@
 #include "symbols/module.h"
 
+#include "symbols/compressed.h"
 #include "symbols/debug_info.h"
 #include "symbols/ownership.h"
 
@@ -10,12 +11,12 @@ struct loaded_module {
     bool tried_path, found_files, tried_dwarf;
     struct elf_file *binary;
     struct elf_file *debug_file;
+    struct elf_file *mini_debug_info; // only if neither has a full symbol table
     struct symbol_table *symbols[SYMBOL_KIND_COUNT];
+    struct symbol_table *mini_symbols[SYMBOL_KIND_COUNT];
     struct debug_info *dwarf;
     GHashTable *locations; // by address
 };
-
-static const char changed[] = "has changed since the run";
 
 static struct loaded_module *loaded(const struct module *module) {
     return (struct loaded_module *)module;
@@ -43,11 +44,16 @@ void module_free(struct module *module) {
     struct loaded_module *self = loaded(module);
     g_hash_table_unref(self->locations);
     debug_info_close(self->dwarf);
-    for (int kind = 0; kind < SYMBOL_KIND_COUNT; kind++) symbol_table_free(self->symbols[kind]);
+    for (int kind = 0; kind < SYMBOL_KIND_COUNT; kind++) {
+        symbol_table_free(self->symbols[kind]);
+        symbol_table_free(self->mini_symbols[kind]);
+    }
+    elf_file_close(self->mini_debug_info);
     elf_file_close(self->debug_file);
     elf_file_close(self->binary);
     g_free((char *)module->path);
     g_free((char *)module->build_id);
+    g_free((char *)module->problem);
     g_free(self);
 }
 
@@ -72,6 +78,17 @@ static bool wants_dwarf(const struct loaded_module *module) {
     return module->context->libc_lines || !ownership_is_glibc(&module->public);
 }
 
+// `fault` may be NULL. The first one stays.
+static void note_fault(struct loaded_module *module, const char *fault) {
+    if (!fault || module->public.problem) return;
+    module->public.problem = g_strconcat("has ", fault, NULL);
+    module->public.is_partly_read = true;
+}
+
+static const struct elf_file *symbol_file(const struct loaded_module *module) {
+    return elf_file_section(module->debug_file, SHT_SYMTAB) ? module->debug_file : module->binary;
+}
+
 static struct loaded_module *with_files(const struct module *module) {
     struct loaded_module *self = loaded(module);
     if (self->found_files) return self;
@@ -87,7 +104,13 @@ static struct loaded_module *with_files(const struct module *module) {
         self->debug_file = finder_debug_file(finder, self->binary ? self->binary->build_id : module->build_id,
                                              self->binary, wants_dwarf(self) || !self->binary);
     if (!self->binary && !self->debug_file && strchr(module->path, '/'))
-        self->public.problem = g_file_test(module->path, G_FILE_TEST_EXISTS) ? changed : "was not found";
+        self->public.problem = g_strdup(
+            g_file_test(module->path, G_FILE_TEST_EXISTS) ? "has changed since the run" : "was not found");
+    if (!elf_file_section(symbol_file(self), SHT_SYMTAB)) {
+        g_autofree char *fault = NULL;
+        self->mini_debug_info = compressed_mini_debug_info(self->binary, &fault);
+        note_fault(self, fault);
+    }
     return self;
 }
 
@@ -96,17 +119,28 @@ Elf *module_binary(const struct module *module) {
     return binary ? binary->elf : NULL;
 }
 
+Elf *module_separate_symbols(const struct module *module) {
+    const struct loaded_module *self = with_files(module);
+    const struct elf_file *file = self->mini_debug_info ? self->mini_debug_info : symbol_file(self);
+    return file == self->binary ? NULL : file->elf;
+}
+
 bool module_symbol_at(const struct module *module, enum symbol_kind kind, uint64_t address,
                       struct symbol *found) {
     struct loaded_module *self = with_files(module);
-    if (!self->symbols[kind]) self->symbols[kind] = symbol_table_new(self->binary, self->debug_file, kind);
-    return symbol_table_find(self->symbols[kind], address, found);
+    if (!self->symbols[kind]) {
+        self->symbols[kind] = symbol_table_new(symbol_file(self), kind);
+        self->mini_symbols[kind] = symbol_table_new(self->mini_debug_info, kind);
+    }
+    // MiniDebugInfo leaves out what the binary exports.
+    return symbol_table_find(self->symbols[kind], address, found) ||
+           symbol_table_find(self->mini_symbols[kind], address, found);
 }
 
 static struct debug_info *dwarf_of(struct loaded_module *module) {
     if (!module->tried_dwarf && wants_dwarf(module))
         module->dwarf = debug_info_open(module->debug_file ? module->debug_file : module->binary,
-                                        module->context->finder);
+                                        module->binary, module->context->finder);
     module->tried_dwarf = true;
     return module->dwarf;
 }
@@ -148,7 +182,10 @@ const struct location *module_locate(const struct module *module, uint64_t addre
     if (location) return location;
 
     g_autoptr(GArray) places = g_array_new(false, true, sizeof(struct source_place));
-    if (dwarf_of(self)) debug_info_find(self->dwarf, address, places);
+    if (dwarf_of(self)) {
+        debug_info_find(self->dwarf, address, places);
+        note_fault(self, debug_info_fault(self->dwarf));
+    }
     if (places->len == 0) g_array_set_size(places, 1);
     location = g_malloc(sizeof *location + places->len * sizeof *location->frames);
     location->count = places->len;

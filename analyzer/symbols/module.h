@@ -23,6 +23,8 @@ void module_hold(const struct module *module);
 
 // The file with the code, or NULL.
 Elf *module_binary(const struct module *module);
+// The separate file that has the full symbol table, or NULL.
+Elf *module_separate_symbols(const struct module *module);
 bool module_symbol_at(const struct module *module, enum symbol_kind kind, uint64_t address,
                       struct symbol *found);
 const struct location *module_locate(const struct module *module, uint64_t address);

@@ -16,11 +16,9 @@ static bool is_of_kind(const GElf_Sym *entry, enum symbol_kind kind) {
     return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
 }
 
-struct symbol_table *symbol_table_new(const struct elf_file *binary, const struct elf_file *debug_file,
-                                      enum symbol_kind kind) {
+struct symbol_table *symbol_table_new(const struct elf_file *file, enum symbol_kind kind) {
     struct symbol_table *table = g_new0(struct symbol_table, 1);
     table->spans = spans_new();
-    const struct elf_file *file = elf_file_section(debug_file, SHT_SYMTAB) ? debug_file : binary;
     Elf_Scn *section = elf_file_section(file, SHT_SYMTAB);
     if (!section) section = elf_file_section(file, SHT_DYNSYM);
     GElf_Shdr header;

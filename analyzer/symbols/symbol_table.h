@@ -13,9 +13,8 @@ enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_VARIABLE, SYMBOL_KIND_COUNT };
 
 struct symbol_table;
 
-// Takes the fullest table that the two files have. Either may be NULL; they must outlive the table.
-struct symbol_table *symbol_table_new(const struct elf_file *binary, const struct elf_file *debug_file,
-                                      enum symbol_kind kind);
+// Takes the file's full table, or else its dynamic one. The file may be NULL; it must outlive the table.
+struct symbol_table *symbol_table_new(const struct elf_file *file, enum symbol_kind kind);
 void symbol_table_free(struct symbol_table *table);
 
 // Of several names for one thing, gives the one that a programmer would have written.

@@ -11,8 +11,10 @@ struct module {
     const char *build_id; // in hex; "" if it has none
     bool is_system;       // installed by the distribution: in /usr/lib, /usr/bin and the like
     bool is_runtime;      // glibc, its loader, libstdc++, libc++ or libgcc
-    // Why it has no symbols ("has changed since the run", "was not found"), once it was asked about; or NULL.
+    // What could not be read of all that was asked about, as words that follow "which"; or NULL. Either why
+    // it has no symbols ("has changed since the run", "was not found"), or what `is_partly_read` means.
     const char *problem;
+    bool is_partly_read; // its file was found, and only some of its debug data could not be read
 };
 
 struct frame {
