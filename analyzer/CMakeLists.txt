@@ -11,7 +11,7 @@ target_include_directories(leaksweep_analyzer PUBLIC . ${PROJECT_SOURCE_DIR}/pre
 target_include_directories(leaksweep_analyzer SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
 target_compile_definitions(leaksweep_analyzer PUBLIC _GNU_SOURCE LEAKSWEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(leaksweep_analyzer
-  PUBLIC PkgConfig::ANALYZER_LIBRARIES m
+  PUBLIC PkgConfig::ANALYZER_LIBRARIES m ${CMAKE_DL_LIBS}
   PRIVATE ${IBERTY_LIBRARY} leaksweep_warnings)
 
 # A folder may bring build rules of its own.

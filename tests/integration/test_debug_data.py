@@ -110,7 +110,8 @@ class DebugDataTest(harness.TestCase):
 class SplitDwarf(DebugDataTest):
     def pack(self, program, tool):
         objects = program.parents[1] / "obj"
-        output_of(tool, "-o", f"{program}.dwp", *objects.glob("*.dwo"))
+        # llvm-dwp 14 never ends on some of gcc's DWARF 5.
+        output_of(tool, "-o", f"{program}.dwp", *sorted(objects.glob("*.dwo")), timeout=20)
         shutil.rmtree(objects)
 
     def split(self):
