@@ -153,8 +153,12 @@ static void note_modules(struct view *view, const struct result *result) {
     g_autoptr(GPtrArray) modules = symbolizer_problems(result->symbolizer);
     for (guint i = 0; i < modules->len; i++) {
         const struct module *module = modules->pdata[i];
-        add_line(view, TOPIC_SYMBOLS, "no symbols for %s, which %s%s%s", module->path, module->problem,
-                 *module->build_id ? "; --debug-dir can supply build " : "", module->build_id);
+        if (module->is_partly_read)
+            add_line(view, TOPIC_SYMBOLS, "incomplete debug data for %s, which %s", module->path,
+                     module->problem);
+        else
+            add_line(view, TOPIC_SYMBOLS, "no symbols for %s, which %s%s%s", module->path, module->problem,
+                     *module->build_id ? "; --debug-dir can supply build " : "", module->build_id);
     }
 }
 

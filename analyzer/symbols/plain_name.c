@@ -80,7 +80,7 @@ const char *plain_name(const char *demangled) {
     static const char *const initializers[] = {"_GLOBAL__", "__static_initialization_and_destruction",
                                                "__cxx_global_", "global constructors keyed to", NULL};
     static const char *const helpers[] = {"std::", "__gnu_cxx::", "__x86_indirect_", "__llvm_retpoline_",
-                                          NULL};
+                                          "_cgo_", NULL};
     if (starts_with_any(demangled, initializers)) return interned("{initializer}");
 
     g_autoptr(GString) name = g_string_new(NULL);

@@ -43,19 +43,19 @@ EXPORT void *reallocarray(void *pointer, size_t count, size_t size) {
 }
 
 // An alignment that is no power of two is rounded up to one.
-static void *allocate_aligned(size_t alignment, size_t size, enum leaks_allocator allocator,
-                              struct stack_origin origin) {
-    if (alignment <= GRANULE) return allocate(size, allocator, origin);
+static void *align_as_libc(size_t alignment, size_t size, enum leaks_allocator allocator,
+                           struct stack_origin origin) {
+
     if (alignment > SIZE_MAX / 2 + 1) {
         errno = EINVAL;
         return NULL;
     }
-    return allocate_slowly(size, 2UL << (63 - __builtin_clzl(alignment - 1)), allocator, origin.pc, origin.sp,
-                           origin.bp);
+    return allocate_aligned(size, 2UL << (63 - __builtin_clzl(MAX(alignment, GRANULE) - 1)), allocator,
+                            origin);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size) {
-    return allocate_aligned(alignment, size, LEAKS_BY_MEMALIGN, STACK_ORIGIN());
+    return align_as_libc(alignment, size, LEAKS_BY_MEMALIGN, STACK_ORIGIN());
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size) {
@@ -64,24 +64,23 @@ EXPORT void *aligned_alloc(size_t alignment, size_t size) {
         errno = EINVAL;
         return NULL;
     }
-    return allocate_aligned(alignment, size, LEAKS_BY_ALIGNED_ALLOC, STACK_ORIGIN());
+    return align_as_libc(alignment, size, LEAKS_BY_ALIGNED_ALLOC, STACK_ORIGIN());
 }
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t size) {
     if (alignment < sizeof(void *) || alignment & (alignment - 1)) return EINVAL;
-    void *pointer = allocate_aligned(alignment, size, LEAKS_BY_POSIX_MEMALIGN, STACK_ORIGIN());
+    void *pointer = align_as_libc(alignment, size, LEAKS_BY_POSIX_MEMALIGN, STACK_ORIGIN());
     if (!pointer) return ENOMEM;
     *result = pointer;
     return 0;
 }
 
 EXPORT void *valloc(size_t size) {
-    return allocate_aligned(PAGE_BYTES, size, LEAKS_BY_VALLOC, STACK_ORIGIN());
+    return align_as_libc(PAGE_BYTES, size, LEAKS_BY_VALLOC, STACK_ORIGIN());
 }
 
 EXPORT void *pvalloc(size_t size) {
-    return allocate_aligned(PAGE_BYTES, MAX(ROUND_UP(size, PAGE_BYTES), size), LEAKS_BY_PVALLOC,
-                            STACK_ORIGIN());
+    return align_as_libc(PAGE_BYTES, MAX(ROUND_UP(size, PAGE_BYTES), size), LEAKS_BY_PVALLOC, STACK_ORIGIN());
 }
 
 // Exactly what was asked for, since that is what realloc copies and a scan reads.

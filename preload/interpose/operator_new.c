@@ -48,9 +48,7 @@ static NOINLINE void *fail_in_runtime(const char *symbol, uintptr_t pc, size_t s
         operator_function *theirs = LIKELY(process.plain_operators) ? NULL : runtime_operator(&next);        \
         if (theirs) return theirs(size, second, third);                                                      \
         struct stack_origin origin = STACK_ORIGIN();                                                         \
-        void *pointer = (alignment) <= GRANULE ? allocate(size, LEAKS_BY_##allocator, origin)                \
-                                               : allocate_slowly(size, alignment, LEAKS_BY_##allocator,      \
-                                                                 origin.pc, origin.sp, origin.bp);           \
+        void *pointer = allocate_aligned(size, alignment, LEAKS_BY_##allocator, origin);                     \
         return LIKELY(pointer) ? pointer : fail_in_runtime(#symbol, origin.pc, size, second, third);         \
     }
 

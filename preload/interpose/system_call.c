@@ -33,6 +33,9 @@ static long execute(long number, long a, long b, long c, long d, long e) {
 __attribute__((used)) static long enter_blocking(struct call_frame *frame, void *next) {
     long number = frame->arguments[0];
     if (number == SYS_rt_sigtimedwait) return blocking_wait_for_signals(frame, next, frame->arguments + 1);
+    // A wait has no second address, so that register holds a stale word.
+    if (number == SYS_futex && system_call_describe(number, frame->arguments + 1).waits)
+        frame_clear_arguments(frame, 5);
     return blocking_call(frame, next, number);
 }
 FRAME_ENTRY(syscall_blocking, enter_blocking, next_syscall);

@@ -5,6 +5,7 @@
 #include "check/check.h"
 #include "libc/glibc.h"
 #include "libc/next.h"
+#include "lifecycle/settling.h"
 #include "os/syscall.h"
 #include "process/process.h"
 #include "report/channel.h"
@@ -33,6 +34,7 @@ int ending_begin(const struct call_frame *frame, int status) {
     exit_frame = frame;
     exit_status = status;
     keep_stderr(NULL);
+    if (!is_second) settling_wait_for_threads();
     return is_second ? ending_now(frame, status) : status;
 }
 

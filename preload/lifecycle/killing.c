@@ -13,6 +13,6 @@ void killing_watch_call(const struct call_frame *frame, long number, const long 
         return;
     channel_announce_kill(target);
     // The first process of a namespace survives its own signal.
-    if ((target == 0 || target == -SYSCALL(getpgid, 0)) && process.pid != 1)
+    if ((target == 0 || (target < 0 && target == -SYSCALL(getpgid, 0))) && process.pid != 1)
         check_last((struct caller){.frame = frame}, LEAKS_SIGNALLED, SIGKILL);
 }

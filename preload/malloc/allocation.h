@@ -38,6 +38,14 @@ ALWAYS_INLINE void *allocate(size_t size, enum leaks_allocator allocator, struct
     return UNLIKELY(site == STACK_PENDING) ? allocate_pending(thread, size) : allocate_at(thread, size, site);
 }
 
+// `alignment` is a power of two, or 0.
+ALWAYS_INLINE void *allocate_aligned(size_t size, size_t alignment, enum leaks_allocator allocator,
+                                     struct stack_origin origin) {
+    return LIKELY(alignment <= GRANULE)
+               ? allocate(size, allocator, origin)
+               : allocate_slowly(size, alignment, allocator, origin.pc, origin.sp, origin.bp);
+}
+
 // Finds an allocated small block that nothing special applies to. Returns its side word, or 0.
 ALWAYS_INLINE uint32_t find_plain_block(const void *pointer, struct block *block) {
     if (UNLIKELY(!block_find_small((uintptr_t)pointer, block)) ||

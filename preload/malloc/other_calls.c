@@ -40,9 +40,8 @@ static void release(void *pointer) {
 // Every block is zeroed, so each of these serves the call that asks for zeros too.
 ALWAYS_INLINE void *make(size_t size, size_t alignment, struct stack_origin origin) {
     if (alignment & (alignment - 1)) return NULL;
-    return LIKELY(alignment <= GRANULE)
-               ? allocate(size, LEAKS_BY_MALLOC, origin)
-               : allocate_slowly(size, alignment, LEAKS_BY_MEMALIGN, origin.pc, origin.sp, origin.bp);
+    return allocate_aligned(size, alignment, alignment <= GRANULE ? LEAKS_BY_MALLOC : LEAKS_BY_MEMALIGN,
+                            origin);
 }
 
 // Unlike realloc, it gives a block for size 0.

@@ -29,6 +29,10 @@ uint64_t clock_now_roughly(void) {
     return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
+uint64_t clock_of_process(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 uint64_t clock_since_epoch(void) {
     return read_clock(CLOCK_REALTIME);
 }

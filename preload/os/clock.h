@@ -25,6 +25,8 @@ uint64_t clock_now(void);
 uint64_t clock_now_roughly(void);
 
 uint64_t clock_since_epoch(void);
+// The processor time that all threads have used.
+uint64_t clock_of_process(void);
 
 // May return early.
 void clock_sleep(uint64_t ns);

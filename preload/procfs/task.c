@@ -105,9 +105,10 @@ static long read_thread_status(uint64_t proc_id, struct status *status) {
     return read_status(path, status);
 }
 
-bool task_is_asleep(uint64_t proc_id) {
+char task_state(uint64_t proc_id) {
     struct status status;
-    return read_thread_status(proc_id, &status) == 0 && status.state == 'S';
+    read_thread_status(proc_id, &status);
+    return status.state;
 }
 
 bool task_never_runs_again(uint64_t proc_id) {

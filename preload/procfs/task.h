@@ -25,7 +25,11 @@ struct task_signals {
 // False if they cannot be read, though the thread has not ended.
 bool task_read_signals(uint64_t proc_id, struct task_signals *signals);
 
-bool task_is_asleep(uint64_t proc_id);
+// As ps shows it, or NUL. It needs little stack.
+char task_state(uint64_t proc_id);
+static inline bool task_is_asleep(uint64_t proc_id) {
+    return task_state(proc_id) == 'S';
+}
 // True of a thread that has ended, and of the kernel's workers, which run none of the program's code.
 bool task_never_runs_again(uint64_t proc_id);
 

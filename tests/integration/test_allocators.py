@@ -26,6 +26,21 @@ class SharedAllocators(host.TestCase):
         result = harness.launch(host.program("other_allocators", "-DMIMALLOC", "-DHEAPS", "-lmimalloc"))
         self.assertEqual((result.stdout, host.unchecked(result)), ("ok\n", ["own-malloc"]), result.stderr)
 
+    def test_one_that_a_plugin_calls_is_not_checked_even_if_it_was_unloaded(self):
+        (source := self.folder / "plugin.c").write_text("void *scalable_malloc(long);\nvoid *use(void) { return scalable_malloc(8); }\n")
+        plugin = harness.compile_program(source, "-shared", "-fPIC", "-l:libtbbmalloc.so.2", output=self.folder / "plugin.so")
+        for ending in ("pass", "_ctypes.dlclose(plugin._handle)"):
+            script = f"import ctypes, _ctypes; plugin = ctypes.CDLL('{plugin}'); plugin.use(); {ending}"
+            self.assertEqual(host.unchecked(harness.launch("python3", "-c", script)), ["own-malloc"])
+
+
+@harness.needs("valgrind")
+class UnderValgrind(host.TestCase):
+    def test_it_finds_no_error_of_ours_and_the_program_is_not_checked(self):
+        result = harness.launch("valgrind", "-q", "--error-exitcode=1", *host.steps("keep leak fork_and_wait say=ok"))
+        self.assert_status(result, harness.NOT_CHECKED)
+        self.assertEqual((result.stdout, host.unchecked(result)), ("ok\n", ["valgrind"] * 2))
+
 
 class Pools(host.TestCase):
     def setting(self, *options, **how):

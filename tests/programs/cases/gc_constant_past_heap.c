@@ -24,6 +24,7 @@ int main(void) {
     scrub();
     for (size_t count = 0; count < (400 << 20) / sizeof(struct node); count++) {
         push();
+        CHECK(head != NULL);
         head = head->next;
     }
     return finish();

@@ -9,7 +9,7 @@ static NOINLINE void write_to_nowhere(void) {
     *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
 }
 
-static NOINLINE int overflow_stack(volatile char *outer) { // NOLINT(misc-no-recursion)
+static NOINLINE int overflow_stack(const volatile char *outer) { // NOLINT(misc-no-recursion)
     volatile char frame[1024] = {*outer};
     return zero == 1 ? 0 : overflow_stack(frame) + frame[1];
 }

@@ -43,6 +43,7 @@ static void rust_names_lose_hashes_and_traits(void **state) {
 
 static void the_standard_library_has_no_plain_names(void **state) {
     (void)state;
+    assert_null(plain_name("_cgo_4f89dd2a5024_Cfunc__Cmalloc"));
     assert_null(plain_name("void std::vector<app::Pool>::_M_realloc_insert<int>(int&&)"));
     assert_null(plain_name(""));
 }
