@@ -1,8 +1,11 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.18)
 project(leaksweep VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Leak detector and conservative collector for unmodified Linux programs")
 
 include(scripts/packaging/supported.cmake)
+
+# CMake sets this itself only from 3.21.
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" PROJECT_IS_TOP_LEVEL)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)

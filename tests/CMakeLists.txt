@@ -1,4 +1,4 @@
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # Each FOLDER/test_NAME.c becomes the executable and the test PART_NAME. The folder's other sources are

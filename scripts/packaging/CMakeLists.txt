@@ -22,10 +22,20 @@ endif()
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(leaksweep-config-version.cmake COMPATIBILITY SameMajorVersion)
 configure_file(leaksweep.pc.in leaksweep.pc @ONLY)
-add_custom_command(OUTPUT leaksweep.1 DEPENDS leaksweep leaksweep.1.in manual.cmake VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DLEAKSWEEP=$<TARGET_FILE:leaksweep> -DPROJECT_VERSION=${PROJECT_VERSION}
-          -DOUTPUT=leaksweep.1 -P ${CMAKE_CURRENT_SOURCE_DIR}/manual.cmake)
-add_custom_target(leaksweep_manual ALL DEPENDS leaksweep.1)
+
+# The man page is written from --help, and a cross build cannot run its own command.
+set(LEAKSWEEP_NATIVE_COMMAND "" CACHE FILEPATH "A leaksweep that runs here, for the man page of a cross build")
+set(command ${LEAKSWEEP_NATIVE_COMMAND})
+if(NOT CMAKE_CROSSCOMPILING)
+  set(command $<TARGET_FILE:leaksweep>)
+endif()
+if(command)
+  add_custom_command(OUTPUT leaksweep.1 DEPENDS leaksweep leaksweep.1.in manual.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DLEAKSWEEP=${command} -DPROJECT_VERSION=${PROJECT_VERSION}
+            -DOUTPUT=leaksweep.1 -P ${CMAKE_CURRENT_SOURCE_DIR}/manual.cmake)
+  add_custom_target(leaksweep_manual ALL DEPENDS leaksweep.1)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/leaksweep.1 DESTINATION share/man/man1)
+endif()
 
 install(TARGETS leaksweep leaksweep_preload leaksweep_header EXPORT leaksweep-targets
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
@@ -34,7 +44,6 @@ install(EXPORT leaksweep-targets NAMESPACE leaksweep:: DESTINATION lib/cmake/lea
 install(FILES leaksweep-config.cmake leaksweep-testing.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/leaksweep-config-version.cmake DESTINATION lib/cmake/leaksweep)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/leaksweep.pc DESTINATION lib/pkgconfig)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/leaksweep.1 DESTINATION share/man/man1)
 install(FILES completion.bash RENAME leaksweep DESTINATION share/bash-completion/completions)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/leaksweep)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md copyright DESTINATION share/doc/leaksweep OPTIONAL)

@@ -140,7 +140,7 @@ class Source(InstallTest):
         self.assert_works_from(build / "_deps/leaksweep-build")
 
     def test_an_unsupported_system_is_refused_with_the_reason(self):
-        old = self.write("old/limits.h", "#define __GLIBC__ 2\n#define __GLIBC_MINOR__ 31\n").parent
+        old = self.write("old/limits.h", "#define __GLIBC__ 2\n#define __GLIBC_MINOR__ 27\n").parent
         other = self.write("other/limits.h", "").parent
         reasons = {
             "-U__linux__": "this is not Linux",
