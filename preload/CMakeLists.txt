@@ -1,19 +1,33 @@
+option(LEAKSWEEP_PORTABLE "Link a static libunwind into the library, which then needs nothing but glibc" OFF)
+
 pkg_check_modules(UNWIND REQUIRED libunwind-generic)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(machine aarch64)
+else()
+  set(machine x86_64)
+endif()
 
 # Everything but the exported functions is a static library, so that unit tests run without interposition.
-set(arch ${CMAKE_CURRENT_SOURCE_DIR}/arch/x86_64)
+set(arch ${CMAKE_CURRENT_SOURCE_DIR}/arch/${machine})
 file(GLOB core_sources CONFIGURE_DEPENDS */*.c ${arch}/*.c)
 file(GLOB interpose_sources CONFIGURE_DEPENDS interpose/*.c)
 list(REMOVE_ITEM core_sources ${interpose_sources})
 
 add_library(leaksweep_core STATIC ${core_sources})
-target_include_directories(leaksweep_core PUBLIC . include ${arch} PRIVATE ${UNWIND_INCLUDE_DIRS})
+target_include_directories(leaksweep_core PUBLIC . include arch ${arch} PRIVATE ${UNWIND_INCLUDE_DIRS})
 target_compile_definitions(leaksweep_core PUBLIC $<$<BOOL:${LEAKSWEEP_CHECKED}>:LEAKSWEEP_CHECKED>)
 target_link_libraries(leaksweep_core PRIVATE leaksweep_warnings)
-# libgcc_s and libc come before libunwind, whose _Unwind_* functions would otherwise take over exceptions.
-target_link_libraries(leaksweep_core PUBLIC -Wl,--no-as-needed gcc_s c)
 target_link_directories(leaksweep_core PUBLIC ${UNWIND_LIBRARY_DIRS})
-target_link_libraries(leaksweep_core PUBLIC unwind-x86_64)
+# Before glibc 2.34, these two have functions that are wrapped.
+target_link_libraries(leaksweep_core PUBLIC -Wl,--no-as-needed pthread dl)
+if(LEAKSWEEP_PORTABLE)
+  target_compile_definitions(leaksweep_core PUBLIC LEAKSWEEP_PORTABLE)
+  target_link_libraries(leaksweep_core PUBLIC -Wl,-Bstatic ${UNWIND_STATIC_LIBRARIES} -Wl,-Bdynamic)
+  target_link_options(leaksweep_core PUBLIC -static-libgcc -Wl,--exclude-libs,ALL)
+else()
+  # libgcc_s and libc come before libunwind, whose _Unwind_* functions would otherwise take over exceptions.
+  target_link_libraries(leaksweep_core PUBLIC gcc_s c unwind-${machine})
+endif()
 
 add_library(leaksweep_preload SHARED ${interpose_sources})
 target_link_libraries(leaksweep_preload PRIVATE leaksweep_core leaksweep_warnings)

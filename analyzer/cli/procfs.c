@@ -71,8 +71,7 @@ struct check_hint procfs_call_hint(pid_t thread) {
     if (g_strv_length(fields) != FIELD_COUNT) return (struct check_hint){0};
     long numbers[FIELD_COUNT];
     for (int i = 0; i < FIELD_COUNT; i++) numbers[i] = (long)g_ascii_strtoull(fields[i], NULL, 0);
-    return (struct check_hint){
-        check_hint_place((uint64_t)numbers[PC_FIELD], (uint64_t)numbers[SP_FIELD], numbers + 1), numbers[0]};
+    return check_hint_make((uint64_t)numbers[PC_FIELD], (uint64_t)numbers[SP_FIELD], numbers[0], numbers + 1);
 }
 
 static GArray *numbers_in(const char *folder) {

@@ -8,6 +8,7 @@
 #include "cycle/statistics.h"
 #include "heap/audit.h"
 #include "heap/site_counts.h"
+#include "libc/glibc.h"
 #include "libc/hooks.h"
 #include "os/clock.h"
 #include "os/fault.h"
@@ -114,7 +115,7 @@ static void deliver(void *argument) {
     if (check->save_error) {
         char what[PATH_MAX];
         text_format(what, sizeof what, "cannot write %s", check->path);
-        notice_print(what, strerrordesc_np((int)-check->save_error));
+        notice_print(what, glibc_describe_error((int)-check->save_error));
     }
     if (dump->has_news || (check->is_last && wants_report_file())) check->verdict = delivery_print(dump);
 }

@@ -68,7 +68,8 @@ uint32_t catalog_type_index(struct catalog *catalog, const struct block *block) 
         !fault_try(read_words, &first))
         return LEAKS_NONE;
     uintptr_t word = first.words[0];
-    if (word < PAGE_BYTES || word % sizeof word || word >> 47 || heap_contains(word)) return LEAKS_NONE;
+    if (word < PAGE_BYTES_MIN || word % sizeof word || word >> ADDRESS_BITS_MAX || heap_contains(word))
+        return LEAKS_NONE;
     struct type_number *known = table_find(&catalog->type_numbers, word);
     leaks_address located;
     if (known || !stack_module_locate(word, &located)) return known ? known->index : LEAKS_NONE;

@@ -24,13 +24,24 @@ enum check_request {
 // A signal's context does not show which system call it interrupted, so the sender tells what
 // /proc/PID/task/TID/syscall showed a moment before. All zeros if it could not look.
 struct check_hint {
-    uint64_t place; // the number holds only if the thread is still there
-    int64_t number;
+    uint64_t place : 48; // the rest holds only if the thread is still there
+    int64_t number : 16;
+    int64_t first_argument;
 };
 
+// The result of a call overwrites its number or its first argument, so neither has a part in this.
 static inline uint64_t check_hint_place(uint64_t pc, uint64_t sp, const long *arguments) {
     const uint64_t factor = 0x9e3779b97f4a7c15U;
-    return (((pc * factor + sp) * factor + (uint64_t)arguments[0]) * factor + (uint64_t)arguments[1]) | 1;
+    return (((pc * factor + sp) * factor + (uint64_t)arguments[1]) * factor + (uint64_t)arguments[2]) *
+                   factor >>
+               16 |
+           1;
+}
+
+static inline struct check_hint check_hint_make(uint64_t pc, uint64_t sp, long number,
+                                                const long *arguments) {
+    return (struct check_hint){check_hint_place(pc, sp, arguments) & 0xffffffffffffU, (int16_t)number,
+                               arguments[0]};
 }
 
 // The kernel passes on 48 bytes of a siginfo, of which a queued signal uses 32.

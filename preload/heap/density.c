@@ -18,7 +18,7 @@ static struct history {
 } histories[CLASS_SEGREGATED];
 
 static bool is_mostly_touched(const struct span *span, const struct size_class *layout) {
-    unsigned char resident[CLASS_UNITS_MAX * UNIT_BYTES / PAGE_BYTES] = {0};
+    unsigned char resident[CLASS_UNITS_MAX * UNIT_BYTES / PAGE_BYTES_MIN] = {0};
     size_t pages = (layout->slots_offset + (size_t)layout->slot_count * layout->slot_bytes) / PAGE_BYTES;
     if (SYSCALL(mincore, span, pages * PAGE_BYTES, resident) != 0) return false;
     size_t touched = 0;

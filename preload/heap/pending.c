@@ -1,8 +1,7 @@
 #include "heap/pending.h"
 
 #include "heap/pages.h"
-
-#include <sys/single_threaded.h>
+#include "libc/glibc.h"
 
 static uint32_t with_site(uint32_t word, stack_id site) {
     return site << WORD_SITE_SHIFT | word % (1U << WORD_SITE_SHIFT);
@@ -21,7 +20,7 @@ static NOINLINE void resolve_among_threads(void *start, stack_id site) {
 
 void pending_resolve(void *start, struct stack_cache *cache) {
     struct block block;
-    if (UNLIKELY(!__libc_single_threaded)) {
+    if (UNLIKELY(!glibc_is_single_threaded())) {
         resolve_among_threads(start, stack_look_up_pending(cache));
     } else if (block_find_small((uintptr_t)start, &block) && word_site(block_word(&block)) == STACK_PENDING) {
         stack_id site = stack_look_up_pending(cache);

@@ -9,7 +9,7 @@ struct size_class size_classes[CLASS_COUNT];
 // A span is its header, a bit for each free slot, the side words, and then the slots.
 static struct size_class lay_out(size_t slot_bytes, unsigned word_shift, size_t units) {
     size_t room = units * UNIT_BYTES - SPAN_TAIL_BYTES;
-    size_t alignment = MIN(MAX(slot_bytes & -slot_bytes, 64), PAGE_BYTES);
+    size_t alignment = MIN(MAX(slot_bytes & -slot_bytes, 64), PAGE_BYTES_MIN);
     size_t most = (room - SPAN_HEADER_BYTES) / (slot_bytes + (1U << word_shift));
     size_t words_offset = SPAN_HEADER_BYTES + ROUND_UP(most, 64) / 8;
     size_t slots_offset = ROUND_UP(words_offset + (most << word_shift), alignment);
@@ -45,7 +45,8 @@ void size_classes_init(void) {
 }
 
 unsigned size_class_aligned(size_t size, size_t alignment) {
-    for (unsigned class_id = CLASS_FIRST_ALIGNED; class_id < CLASS_END && alignment <= PAGE_BYTES; class_id++)
+    for (unsigned class_id = CLASS_FIRST_ALIGNED; class_id < CLASS_END && alignment <= PAGE_BYTES_MIN;
+         class_id++)
         if (size_classes[class_id].slot_bytes > size && size_classes[class_id].slot_bytes % alignment == 0)
             return class_id;
     return CLASS_LARGE;

@@ -1,5 +1,6 @@
 #include "heap/units.h"
 
+#include "libc/glibc.h"
 #include "os/memory.h"
 #include "os/syscall.h"
 
@@ -20,12 +21,16 @@ static size_t entry_capacity;
 static struct flag_words *_Atomic flags;
 
 // Far from where the kernel puts things, and with bytes that small numbers and text do not have.
+// The first stack lies at the end of the address space, which may have as few as 39 bits.
 static uintptr_t choose_base(void) {
+    enum { USUAL_BITS = 47 };
+    int bits = MIN(64 - __builtin_clzl(glibc_initial_stack()), USUAL_BITS);
     uint64_t random = (uintptr_t)&random >> 12;
     SYSCALL(getrandom, &random, sizeof random, GRND_NONBLOCK);
     uint64_t top = 0x11 + random % 14;
     uint64_t next = 0x91 + 2 * (random >> 8 & 0x1f);
-    return top << 40 | next << 32 | 0x81000000 | (random & 0x1ee00000);
+    return ROUND_DOWN((top << 40 | next << 32) >> (USUAL_BITS - bits), 1UL << 32) | 0x81000000 |
+           (random & 0x1ee00000);
 }
 
 // Readers take no lock, so outgrown tables stay mapped.

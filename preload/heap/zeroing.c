@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PROBE_BYTES = 2 * PAGE_BYTES, PROBE_INTERVAL = 64 << 10 };
+enum { PROBE_BYTES = 2 * PAGE_BYTES_MIN, PROBE_INTERVAL = 64 << 10 };
 
 // Reading is twice as fast as writing, and leaves the pages as they are.
 void *zeroing_clear(void *start, size_t size) {
@@ -29,7 +29,7 @@ static bool looks_unused(uintptr_t page) {
 void zeroing_clear_pages(struct range range) {
     struct range rest = {ROUND_UP(range.start, PAGE_BYTES), ROUND_DOWN(range.end, PAGE_BYTES)};
     while (rest.start + PROBE_INTERVAL <= rest.end && !looks_unused(rest.start)) rest.start += PROBE_INTERVAL;
-    struct range dropped = {rest.start + PROBE_BYTES, rest.end};
+    struct range dropped = {ROUND_UP(rest.start + PROBE_BYTES, PAGE_BYTES), rest.end};
     // A spill may have come in between, and its pages would come back from their file.
     if (rest.start + PROBE_INTERVAL <= rest.end &&
         SYSCALL(madvise, dropped.start, dropped.end - dropped.start, MADV_DONTNEED) == 0 &&

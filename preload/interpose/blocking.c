@@ -3,12 +3,20 @@
 
 #include "interpose/blocking.h"
 
+#include "arch_call.h"
 #include "libc/next.h"
 #include "malloc/allocation.h"
 #include "os/syscall.h"
 #include "process/process.h"
 #include "safepoint/park.h"
 #include "safepoint/request_signal.h"
+
+// Newer architectures have only the forms with a mask.
+#ifndef SYS_poll
+#define SYS_poll SYS_ppoll
+#define SYS_pause SYS_ppoll
+#define SYS_epoll_wait SYS_epoll_pwait
+#endif
 
 // X(function, arguments, the system call that it blocks in). None of them allocates or calls back.
 // clang-format off
@@ -47,21 +55,21 @@ static void unpark(const struct parking *parking) {
     if (parking->thread) park_end(parking->thread, parking->frame);
 }
 
-long blocking_call(struct call_frame *frame, struct next *next, long number) {
+long blocking_call(struct call_frame *frame, struct next *next, long number, long first_argument) {
     long (*function)(long, long, long, long, long, long, long) = (__typeof__(function))next_function(next);
     // Another preloaded library may stand between us and libc, and do anything.
     bool may_park = next->in_libc && process_is_attached() && !critical_depth;
     // The clean-up also runs when the thread is cancelled.
     __attribute__((cleanup(unpark))) struct parking parking = {may_park ? allocation_thread() : NULL, frame};
-    if (parking.thread) park_begin(parking.thread, frame, number);
+    if (parking.thread) park_begin(parking.thread, frame, number, first_argument);
     const long *a = frame->arguments;
-    return function(a[0], a[1], a[2], a[3], a[4], a[5], frame->stack_argument);
+    return function(a[0], a[1], a[2], a[3], a[4], a[5], frame_seventh_argument(frame));
 }
 
 NOINLINE long blocking_wait_for_signals(struct call_frame *frame, struct next *next, long *set) {
     sigset_t copy;
     *set = (long)request_signal_leave_out((const sigset_t *)*set, &copy);
-    return blocking_call(frame, next, SYS_rt_sigtimedwait);
+    return blocking_call(frame, next, SYS_rt_sigtimedwait, *set);
 }
 
 __attribute__((used)) static long enter_blocking(struct call_frame *frame, void *datum) {
@@ -69,7 +77,9 @@ __attribute__((used)) static long enter_blocking(struct call_frame *frame, void 
     frame_clear_arguments(frame, function->argument_count);
     if (function->number == SYS_rt_sigtimedwait)
         return blocking_wait_for_signals(frame, function->next, frame->arguments);
-    return blocking_call(frame, function->next, function->number);
+    // Those that sleep have other arguments too, but the kernel remembers them.
+    return blocking_call(frame, function->next, function->number,
+                         function->number == SYS_futex ? CALL_UNKNOWN : frame->arguments[0]);
 }
 
 #define X(function, arguments, call)                                                                         \

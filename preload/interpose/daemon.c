@@ -3,6 +3,7 @@
 #include "libc/next.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/inheritance.h"
+#include "os/paths.h"
 #include "os/syscall.h"
 
 #include <errno.h>
@@ -19,7 +20,8 @@ static long silence_standard_descriptors(void) {
     struct stat status = {0};
     long result = SYSCALL(fstat, fd, &status);
     if (result == 0 && (!S_ISCHR(status.st_mode) || status.st_rdev != makedev(1, 3))) result = -ENODEV;
-    for (int standard = 0; result == 0 && standard <= STDERR_FILENO; standard++) SYSCALL(dup2, fd, standard);
+    for (int standard = 0; result == 0 && standard <= STDERR_FILENO; standard++)
+        descriptor_copy_to(fd, standard);
     if (result != 0 || fd > STDERR_FILENO) SYSCALL(close, fd);
     return result;
 }

@@ -108,6 +108,13 @@ EXPORT int malloc_trim(size_t pad) {
     return pages_trim();
 }
 
+#if !__GLIBC_PREREQ(2, 33)
+struct mallinfo2 {
+    size_t arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;
+};
+struct mallinfo2 mallinfo2(void);
+#endif
+
 EXPORT struct mallinfo2 mallinfo2(void) {
     struct leaks_stats stats = statistics_now();
     return (struct mallinfo2){.arena = stats.heap_in_use + stats.heap_free,

@@ -21,7 +21,7 @@ static struct range range_of(long start, long size) {
 }
 
 static void keep_shared_pages_inherited(long *arguments) {
-    if (!heap_contains((uintptr_t)arguments[0]) || arguments[0] % PAGE_BYTES ||
+    if (!heap_contains((uintptr_t)arguments[0]) || (size_t)arguments[0] % PAGE_BYTES ||
         (size_t)arguments[1] > page_map.bytes)
         return;
     struct range pages = customizing_own_pages(range_of(arguments[0], ROUND_UP(arguments[1], PAGE_BYTES)));

@@ -30,7 +30,7 @@ static operator_function *find_in_runtime(const char *symbol, uintptr_t pc) {
 // Until the library has started, it is not known whether the program has operators of its own.
 static NOINLINE operator_function *runtime_operator(struct next *next) {
     library_start();
-    return process.plain_operators ? NULL : (operator_function *)next_function(next);
+    return process.plain_operators ? NULL : (operator_function *)next_find(next);
 }
 
 static NOINLINE void *fail_in_runtime(const char *symbol, uintptr_t pc, size_t size, uintptr_t second,

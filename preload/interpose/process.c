@@ -1,5 +1,6 @@
 // The calls that make, replace, kill and reap processes.
 
+#include "interpose/process.h"
 #include "interpose/watched.h"
 #include "libc/next.h"
 #include "lifecycle/children.h"
@@ -21,12 +22,15 @@
 
 EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *module);
 
+EXPORT pid_t _Fork(void);
+
 DECLARE_NEXT(__register_atfork);
 DECLARE_NEXT(_Fork);
 
 DECLARE_NEXT(execve);
 DECLARE_NEXT(execvpe);
-DECLARE_NEXT(execveat);
+
+DECLARE_NEXT(syscall);
 DECLARE_NEXT(clone);
 DECLARE_NEXT(wait4);
 DECLARE_NEXT(waitid);
@@ -141,7 +145,8 @@ EXPORT int execveat(int directory, const char *path, char *const arguments[], ch
     library_start();
     struct announcement announced =
         children_before_exec((struct program_name){path, false, directory}, arguments, environment);
-    int result = NEXT(execveat)(directory, path, arguments, CHILD_ENVIRONMENT(environment), flags);
+    int result =
+        (int)NEXT(syscall)(SYS_execveat, directory, path, arguments, CHILD_ENVIRONMENT(environment), flags);
     children_exec_failed(announced);
     return result;
 }

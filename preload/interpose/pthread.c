@@ -1,6 +1,7 @@
 // The life of a thread: who holds its argument and its result, and where its stack is.
 
 #include "heap/block.h"
+#include "libc/glibc.h"
 #include "libc/next.h"
 #include "lifecycle/start.h"
 #include "malloc/allocation.h"
@@ -60,6 +61,7 @@ static void *run_thread(void *record) {
 
 static struct thread *prepare(void *(*routine)(void *), void *argument, const pthread_attr_t *attributes) {
     library_start();
+    glibc_was_asked_for_thread = true;
     struct thread *thread =
         process_is_attached() && !lock_any_held() ? thread_prepare(routine, argument) : NULL;
     if (!thread) return NULL;
@@ -103,7 +105,7 @@ EXPORT void pthread_exit(void *result) {
 static int after_joining(pthread_t id, int error, void **joined, void **result) {
     if (error) return error;
     if (result) *result = *joined;
-    if (*joined) thread_release_result(id, *joined);
+    if (*joined) thread_release_result(glibc_thread_pointer_of(id), *joined);
     *(void *volatile *)joined = NULL;
     return 0;
 }
@@ -130,6 +132,6 @@ EXPORT int pthread_clockjoin_np(pthread_t id, void **result, clockid_t clock,
 }
 
 EXPORT int pthread_detach(pthread_t id) {
-    thread_release_result(id, NULL);
+    thread_release_result(glibc_thread_pointer_of(id), NULL);
     return NEXT(pthread_detach)(id);
 }

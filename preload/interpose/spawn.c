@@ -2,7 +2,6 @@
 
 #include "libc/glibc.h"
 #include "libc/next.h"
-#include "libc/symbols.h"
 #include "lifecycle/children.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/start.h"
@@ -16,8 +15,9 @@
 
 DECLARE_NEXT(posix_spawn);
 DECLARE_NEXT(posix_spawnp);
-DECLARE_NEXT_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
-DECLARE_NEXT_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
+DECLARE_NEXT(pidfd_spawn);
+DECLARE_NEXT(pidfd_spawnp);
+DECLARE_NEXT(pidfd_getpid);
 DECLARE_NEXT(system);
 DECLARE_NEXT(popen);
 
@@ -43,12 +43,6 @@ static int spawn(spawn_function *function, pid_finder *pid_of, bool search, SPAW
     return error;
 }
 
-// Most versions of libc lack these, and a dlsym that fails leaves an error for the program to find.
-static void *newer_function(const char *name) {
-    struct image libc;
-    return glibc_find_image(&libc) ? symbols_find_function(libc.map, name, NULL) : NULL;
-}
-
 #define DEFINE_SPAWN(name, function, pid_of, search)                                                         \
     EXPORT int name(SPAWN_PARAMETERS);                                                                       \
     int name(SPAWN_PARAMETERS) {                                                                             \
@@ -58,14 +52,18 @@ static void *newer_function(const char *name) {
 
 DEFINE_SPAWN(posix_spawn, NEXT(posix_spawn), NULL, false)
 DEFINE_SPAWN(posix_spawnp, NEXT(posix_spawnp), NULL, true)
-DEFINE_SPAWN(pidfd_spawn, newer_function("pidfd_spawn"), newer_function("pidfd_getpid"), false)
-DEFINE_SPAWN(pidfd_spawnp, newer_function("pidfd_spawnp"), newer_function("pidfd_getpid"), true)
+DEFINE_SPAWN(pidfd_spawn, next_find(&next_pidfd_spawn), next_find(&next_pidfd_getpid), false)
+DEFINE_SPAWN(pidfd_spawnp, next_find(&next_pidfd_spawnp), next_find(&next_pidfd_getpid), true)
 
 // The old versions hand a file that is no program to a shell.
+#ifdef GLIBC_OLD_POSIX_SPAWN
+DECLARE_NEXT_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
+DECLARE_NEXT_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
 DEFINE_SPAWN(old_posix_spawn, NEXT(old_posix_spawn), NULL, false)
 DEFINE_SPAWN(old_posix_spawnp, NEXT(old_posix_spawnp), NULL, true)
 EXPORT_AS_VERSION(old_posix_spawn, posix_spawn, GLIBC_OLD_POSIX_SPAWN);
 EXPORT_AS_VERSION(old_posix_spawnp, posix_spawnp, GLIBC_OLD_POSIX_SPAWN);
+#endif
 
 // A shell that cannot be started has the status of one that did not find its command. Only errno tells them
 // apart.

@@ -2,6 +2,7 @@
 
 #include "interpose/blocking.h"
 #include "interpose/memory.h"
+#include "interpose/process.h"
 #include "interpose/signal.h"
 #include "interpose/watched.h"
 #include "lifecycle/ending.h"
@@ -36,7 +37,7 @@ __attribute__((used)) static long enter_blocking(struct call_frame *frame, void 
     // A wait has no second address, so that register holds a stale word.
     if (number == SYS_futex && system_call_describe(number, frame->arguments + 1).waits)
         frame_clear_arguments(frame, 5);
-    return blocking_call(frame, next, number);
+    return blocking_call(frame, next, number, frame->arguments[1]);
 }
 FRAME_ENTRY(syscall_blocking, enter_blocking, next_syscall);
 
@@ -105,7 +106,9 @@ __attribute__((used)) static void *choose_system_call(struct call_frame *frame) 
     switch (number) {
     case SYS_clone: return choose_clone((unsigned long)arguments[0], (uintptr_t)arguments[1]);
     case SYS_clone3: return choose_clone3((const struct clone_args *)arguments[0], (size_t)arguments[1]);
+#ifdef SYS_fork
     case SYS_fork: return (void *)syscall_forking;
+#endif
     case SYS_execve:
     case SYS_execveat: return (void *)execute;
     case SYS_io_uring_setup: watch_ring((const struct io_uring_params *)arguments[1]); break;

@@ -1,10 +1,10 @@
 #include "libc/image.h"
 
+#include "libc/module_list.h"
 #include "os/syscall.h"
 #include "prelude/compiler.h"
 #include "procfs/self.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -15,17 +15,14 @@ static bool read_header(uintptr_t address, struct image *image) {
     image->segments = (const ElfW(Phdr) *)(address + header->e_phoff);
     image->segment_count = header->e_phnum;
     uintptr_t last = (uintptr_t)(image->segments + image->segment_count) - 1;
-    return last - address < PAGE_BYTES || memory_is_readable(last);
+    return last - address < PAGE_BYTES_MIN || memory_is_readable(last);
 }
 
 bool image_is_program(const struct image *image) {
     return !image->map->l_name[0];
 }
 
-bool image_find(uintptr_t address, struct image *image) {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0 || !found.dlfo_link_map) return false;
-    image->map = found.dlfo_link_map;
+static bool read_segments(struct image *image, uintptr_t start) {
     if (image_is_program(image)) {
         image->segments = (const ElfW(Phdr) *)getauxval(AT_PHDR);
         image->segment_count = getauxval(AT_PHNUM);
@@ -33,8 +30,15 @@ bool image_find(uintptr_t address, struct image *image) {
     }
     // Of a module that the kernel mapped with gaps, the loader reports only one segment.
     uintptr_t bias = image->map->l_addr;
-    return read_header((uintptr_t)found.dlfo_map_start, image) ||
+    return (!module_list_is_searched() && read_header(start, image)) ||
            (memory_is_readable(bias) && read_header(bias, image));
+}
+
+bool image_find(uintptr_t address, struct image *image) {
+    uintptr_t start = 0;
+    image->map = module_list_find(address, &start);
+    return image->map && read_segments(image, start) &&
+           (!module_list_is_searched() || !range_is_empty(image_segment_at(image, address)));
 }
 
 static struct range range_of(const struct image *image, const ElfW(Phdr) * segment) {
@@ -67,13 +71,6 @@ int image_protection_at(const struct image *image, uintptr_t address) {
     const ElfW(Phdr) *segment = readable_segment_at(image, address);
     ElfW(Word) flags = segment ? segment->p_flags : 0;
     return PROT_READ | (flags & PF_W ? PROT_WRITE : 0) | (flags & PF_X ? PROT_EXEC : 0);
-}
-
-const struct link_map *image_first_module(void) {
-    struct image library;
-    const struct link_map *map = image_find((uintptr_t)image_first_module, &library) ? library.map : NULL;
-    while (map && map->l_prev) map = map->l_prev;
-    return map;
 }
 
 struct range image_loader_code(void) {

@@ -16,9 +16,6 @@ struct image {
 // False if no loaded module covers the address.
 bool image_find(uintptr_t address, struct image *image);
 
-// The modules are listed in the order in which they are searched.
-const struct link_map *image_first_module(void);
-
 // Where the first segment of the type lies. Empty if there is none.
 struct range image_segment(const struct image *image, uint32_t type);
 // The readable segment that contains the address. Empty if there is none.

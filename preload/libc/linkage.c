@@ -1,6 +1,7 @@
 #include "libc/linkage.h"
 
 #include "libc/glibc.h"
+#include "libc/module_list.h"
 #include "libc/symbols.h"
 #include "os/clock.h"
 
@@ -34,7 +35,7 @@ struct linkage linkage_inspect(void) {
     struct image libc;
     struct image library;
     if (!find_images(&libc, &library)) return linkage;
-    const struct link_map *map = image_first_module();
+    const struct link_map *map = module_list_first();
     for (; map && map != library.map; map = map->l_next) {
         linkage.after_libc |= map == libc.map;
         linkage.own_malloc |= defines(map, "malloc");

@@ -22,6 +22,9 @@ struct next {
 // NEXT(read)(fd, buffer, size)
 #define NEXT(symbol) ((__typeof__(&(symbol)))next_function(&next_##symbol))
 
+// NULL if there is none, as with an older libc.
+void *next_find(struct next *next);
+// Then this gives a function that fails with ENOSYS.
 void *next_look_up(struct next *next);
 void next_look_up_all(void);
 

@@ -52,6 +52,15 @@ ElfW(Sym) * symbols_find_export(const struct link_map *map, const char *name, co
     return NULL;
 }
 
+bool symbols_can_be_searched(const struct link_map *map) {
+    return dynamic_value(map, DT_GNU_HASH) != 0;
+}
+
+const char *symbols_module_name(const struct link_map *map) {
+    const char *names = dynamic_table(map, DT_STRTAB);
+    return names ? names + dynamic_value(map, DT_SONAME) : "";
+}
+
 void *symbols_find_function(const struct link_map *map, const char *name, const char *version) {
     const ElfW(Sym) *symbol = symbols_find_export(map, name, version);
     return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? (void *)(map->l_addr + symbol->st_value)

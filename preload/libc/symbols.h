@@ -6,7 +6,11 @@
 // What the module itself exports under the name: that version, or its default one if `version` is NULL.
 // NULL if there is none.
 ElfW(Sym) * symbols_find_export(const struct link_map *map, const char *name, const char *version);
-// The same, as the address of a function.
+// False if it has only the old kind of hash table, in which that finds nothing.
+bool symbols_can_be_searched(const struct link_map *map);
+// As the module is known to others, or "".
+const char *symbols_module_name(const struct link_map *map);
+// What symbols_find_export() finds, as the address of a function.
 void *symbols_find_function(const struct link_map *map, const char *name, const char *version);
 
 struct import {

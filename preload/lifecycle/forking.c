@@ -16,8 +16,6 @@
 #include "safepoint/dispositions.h"
 #include "threads/sharers.h"
 
-#include <sys/single_threaded.h>
-
 DECLARE_NEXT(__register_atfork);
 
 static THREAD_LOCAL bool locked;
@@ -33,7 +31,7 @@ static const struct {
 // Signals are held until the child is a process of its own, so that those which were deferred are the
 // parent's.
 void forking_prepare(void) {
-    locked = !__libc_single_threaded && !lock_any_held();
+    locked = !glibc_is_single_threaded() && !lock_any_held();
     // Until it has the first lock, the thread may be waiting for a stop that waits for it.
     for (size_t i = 0; locked && i < COUNT_OF(locks); i++) locks[i].lock();
     critical_enter(CRITICAL_SIGNAL);
@@ -70,17 +68,17 @@ void forking_resume_child(void) {
 
 // fork takes stdio's lock after the handlers, and a thread that stdio's lock waits for may be in malloc.
 static void before_fork(void) {
-    if (!__libc_single_threaded) _IO_list_lock();
+    if (!glibc_is_single_threaded()) _IO_list_lock();
     forking_prepare();
 }
 
 static void in_parent(void) {
-    if (!__libc_single_threaded) _IO_list_unlock();
+    if (!glibc_is_single_threaded()) _IO_list_unlock();
     forking_resume_parent();
 }
 
 static void in_child(void) {
-    if (!__libc_single_threaded) _IO_list_resetlock();
+    if (!glibc_is_single_threaded()) _IO_list_resetlock();
     forking_resume_child();
 }
 

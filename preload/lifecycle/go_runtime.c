@@ -8,10 +8,11 @@
 #include "stacks/stacks.h"
 
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-enum { GO_BUILD_ID_NOTE = 4 };
+enum { GO_BUILD_ID_NOTE = 4, FUNCTION_ALIGNMENT = 16 };
 
 struct exit {
     const struct call_frame *frame;
@@ -33,6 +34,17 @@ static long check_at_exit(struct call_frame *frame, void *status) {
     return exit.status;
 }
 
+// Empty if it is not there.
+static struct range find_exit(struct range code) {
+    struct range wanted = go_exit_code();
+    size_t size = range_length(wanted);
+    for (uintptr_t at = ROUND_UP(code.start, FUNCTION_ALIGNMENT); at + size <= code.end;
+         at += FUNCTION_ALIGNMENT)
+        if (memcmp((const void *)at, (const void *)wanted.start, size) == 0)
+            return (struct range){at, at + size};
+    return (struct range){0};
+}
+
 void go_runtime_start(void) {
     struct image program;
     uintptr_t entry = getauxval(AT_ENTRY);
@@ -40,10 +52,10 @@ void go_runtime_start(void) {
     struct range code = image_segment_at(&program, entry);
     process.is_go = true;
     stacks_follow_frame_pointers(code);
-    struct range function = go_find_exit(code);
+    struct range function = find_exit(code);
     uintptr_t page = ROUND_DOWN(function.start, PAGE_BYTES);
     int protection = image_protection_at(&program, entry);
     if (!page || SYSCALL(mprotect, page, function.end - page, protection | PROT_WRITE) != 0) return;
-    go_redirect_exit(function, check_at_exit);
+    go_redirect_exit(function.start, check_at_exit);
     SYSCALL(mprotect, page, function.end - page, protection);
 }

@@ -2,12 +2,11 @@
 
 #include "heap/heap.h"
 #include "heap/pages.h"
+#include "libc/glibc.h"
 #include "os/fault.h"
 #include "process/process.h"
 #include "roots/roots.h"
 #include "safepoint/pause.h"
-
-#include <sys/single_threaded.h>
 
 enum { QUICK_HEAP_BYTES = 64 << 20 };
 
@@ -37,7 +36,7 @@ void inheritance_take_over(const struct call_frame *frame) {
 
 // A runtime with threads, such as Node.js, keeps most of what there is to scan outside the heap.
 void inheritance_after_setsid(const struct call_frame *frame) {
-    if (!process_is_ours() || !__libc_single_threaded || heap_bytes_in_use > QUICK_HEAP_BYTES) return;
+    if (!process_is_ours() || !glibc_is_single_threaded() || heap_bytes_in_use > QUICK_HEAP_BYTES) return;
     inheritance_take_over(frame);
     has_just_detached = heap_fork_level != 0;
 }

@@ -1,11 +1,10 @@
 #include "lifecycle/settling.h"
 
+#include "libc/glibc.h"
 #include "os/clock.h"
 #include "process/process.h"
 #include "procfs/task.h"
 #include "threads/thread.h"
-
-#include <sys/single_threaded.h>
 
 // A thread that uses more processor time than this is not about to finish. On a busy machine it may have to
 // wait far longer for its turn.
@@ -29,7 +28,7 @@ static bool any_other_runs(void) {
 }
 
 void settling_wait_for_threads(void) {
-    if (__libc_single_threaded || !process_may_pause()) return;
+    if (glibc_is_single_threaded() || !process_may_pause()) return;
     uint64_t began = clock_now(), worked = clock_of_process();
     for (uint64_t wait = MILLISECOND / 20;
          any_other_runs() && clock_now() - began < WAIT_MAX && clock_of_process() - worked < WORK_MAX;

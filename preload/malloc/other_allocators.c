@@ -1,6 +1,7 @@
 #include "malloc/other_allocators.h"
 
 #include "base/text.h"
+#include "libc/module_list.h"
 #include "malloc/other_calls.h"
 #include "process/process.h"
 
@@ -71,7 +72,7 @@ static void take_over(const struct link_map *first, const struct link_map *alloc
 
 // Only an allocator that stands in for malloc lets its blocks mix with malloc's.
 void other_allocators_take_over(void) {
-    const struct link_map *first = image_first_module();
+    const struct link_map *first = module_list_first();
     for (size_t i = 0; i < COUNT_OF(signatures) && !taken_over; i++) {
         const struct link_map *allocator = module_with(first, signatures[i]);
         if (!allocator || !defines_malloc(allocator) || is_called(first, allocator, is_beyond_us)) continue;
@@ -82,7 +83,7 @@ void other_allocators_take_over(void) {
 
 void other_allocators_note_unserved(void *unused) {
     (void)unused;
-    const struct link_map *first = image_first_module();
+    const struct link_map *first = module_list_first();
     for (size_t i = 0; i < COUNT_OF(signatures) && !process.own_malloc; i++) {
         const struct link_map *allocator = module_with(first, signatures[i]);
         if (allocator && is_called(first, allocator, allocator == taken_over ? is_beyond_us : handles_blocks))

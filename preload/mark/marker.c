@@ -75,8 +75,9 @@ static void set_wide(struct marker *marker, bool wide) {
 }
 
 static NOINLINE void cover(struct marker *marker, struct range range) {
-    size_t end = (range.end - page_map.base) / PAGE_BYTES;
-    for (size_t page = (range.start - page_map.base + PAGE_BYTES - 1) / PAGE_BYTES; page < end; page++)
+    size_t end = (range.end - page_map.base) / PAGE_BYTES_MIN;
+    for (size_t page = (range.start - page_map.base + PAGE_BYTES_MIN - 1) / PAGE_BYTES_MIN; page < end;
+         page++)
         atomic_store_explicit(&marker->covered[page], true, memory_order_relaxed);
 }
 
@@ -85,7 +86,7 @@ ALWAYS_INLINE void add_found(struct worker *worker, const struct block *block, b
     uintptr_t start = block->start;
     size_t bytes = UNLIKELY(size_class_is_large(block->class_id)) ? block->span->large_size
                                                                   : size_classes[block->class_id].slot_bytes;
-    if (UNLIKELY(bytes >= PAGE_BYTES)) cover(marker, (struct range){start, start + bytes});
+    if (UNLIKELY(bytes >= PAGE_BYTES_MIN)) cover(marker, (struct range){start, start + bytes});
     if (wide) {
         marks_add(&worker->found, start);
         atomic_store_explicit(&worker->unscanned[(start - page_map.base) >> UNIT_SHIFT], true,
@@ -169,8 +170,8 @@ static void add_candidates(const uintptr_t *places, size_t count, void *argument
     const uintptr_t *first = collection.end;
     for (size_t i = 0; i < count; i++) {
         uintptr_t word = *collection.end = scan_word_at(places[i]);
-        collection.end +=
-            !atomic_load_explicit(&covered[MIN(word - base, heap_bytes) / PAGE_BYTES], memory_order_relaxed);
+        collection.end += !atomic_load_explicit(&covered[MIN(word - base, heap_bytes) / PAGE_BYTES_MIN],
+                                                memory_order_relaxed);
     }
     for (const uintptr_t *word = first; word != collection.end; word++) prefetch_mark(&collection, *word);
     end_collection(worker, &collection);
@@ -295,14 +296,14 @@ bool marker_finish(struct marker *marker, unsigned cores) {
 }
 
 struct marker *marker_create(const struct touched_pages *touched) {
-    struct marker *marker = memory_map(sizeof *marker + page_map.bytes / PAGE_BYTES + 1);
+    struct marker *marker = memory_map(sizeof *marker + page_map.bytes / PAGE_BYTES_MIN + 1);
     if (!marker || !marks_create(&marker->marks)) {
         memory_unmap(marker);
         return NULL;
     }
     marker->touched = touched;
     marker->covered = (_Atomic bool *)(marker + 1);
-    marker->covered[page_map.bytes / PAGE_BYTES] = true;
+    marker->covered[page_map.bytes / PAGE_BYTES_MIN] = true;
     marker->unit_count = page_map.bytes >> UNIT_SHIFT;
     marker->workers->marker = marker;
     set_wide(marker, false);

@@ -11,7 +11,7 @@
 static THREAD_LOCAL void **recovery;
 static struct signal_action program_segv, program_bus;
 
-static uint32_t program_keys;
+static uint64_t program_keys;
 static _Atomic int depth;
 static long guarding_tid;
 

@@ -48,7 +48,7 @@ void memory_avoid_locking(void) {
 
 // The kernel copies the new mask before it looks at the operation, which is none that it knows.
 bool memory_is_readable(uintptr_t address) {
-    uintptr_t page = ROUND_DOWN(address, PAGE_BYTES);
+    uintptr_t page = ROUND_DOWN(address, PAGE_BYTES_MIN);
     return page && SYSCALL(rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 

@@ -5,8 +5,8 @@
 
 #include <errno.h>
 
-// As in the kernel. libc's MINSIGSTKSZ is larger, and its headers lack the flag.
-enum { STACK_BYTES_MIN = 2048, AUTODISARM = INT32_MIN };
+// libc's headers lack the flag.
+enum { AUTODISARM = INT32_MIN };
 static const stack_t NO_STACK = {.ss_flags = SS_DISABLE};
 
 static THREAD_LOCAL struct signal_stack *own;
@@ -50,7 +50,7 @@ static bool is_in_use(const stack_t *stack, uintptr_t sp) {
 static long note_programs(const stack_t *wanted) {
     int mode = wanted->ss_flags & ~AUTODISARM;
     if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE) return -EINVAL;
-    if (mode != SS_DISABLE && wanted->ss_size < STACK_BYTES_MIN) return -ENOMEM;
+    if (mode != SS_DISABLE && wanted->ss_size < SIGNAL_STACK_BYTES_MIN) return -ENOMEM;
     // A program that asked the kernel itself may hand ours back.
     own->program = mode == SS_DISABLE || signal_stack_is_own(wanted) ? NO_STACK : *wanted;
     own->program.ss_flags = (own->program.ss_size ? 0 : SS_DISABLE) | (wanted->ss_flags & AUTODISARM);

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "arch_syscall.h"
+#include "os/kernel_numbers.h"
 
 #include <stdbool.h>
-#include <sys/syscall.h>
 
 long syscall_make(long a, long b, long c, long d, long e, long f, long number);
 

@@ -62,7 +62,7 @@ static struct mapping parse(const char *line) {
 // Growing a buffer changes both lists, so read them until nothing had to grow.
 static long read_both(struct mappings *mappings, byte_vector *text) {
     for (size_t own_count = memory_list(NULL, 0);;) {
-        if (!VECTOR_RESERVE(&mappings->own, own_count + 2) || !VECTOR_RESERVE(text, PAGE_BYTES))
+        if (!VECTOR_RESERVE(&mappings->own, own_count + 2) || !VECTOR_RESERVE(text, PAGE_BYTES_MIN))
             return -ENOMEM;
         size_t capacity = text->capacity;
         long result = proc_read(MAPS_PATH, text);

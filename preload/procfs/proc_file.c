@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "os/memory.h"
+#include "os/paths.h"
 #include "os/syscall.h"
 #include "prelude/compiler.h"
 
@@ -42,7 +43,7 @@ long proc_read(const char *path, byte_vector *contents) {
     struct proc_file file = proc_open(path);
     contents->count = 0;
     long got = -ENOMEM;
-    while (VECTOR_RESERVE(contents, contents->count + PAGE_BYTES + 1)) {
+    while (VECTOR_RESERVE(contents, contents->count + PAGE_BYTES_MIN + 1)) {
         got = proc_read_some(&file, contents->items + contents->count,
                              contents->capacity - contents->count - 1);
         if (got <= 0) break;
@@ -64,7 +65,7 @@ long proc_read_start(const char *path, char *buffer, size_t size) {
 
 long proc_read_link(const char *path, char *buffer, size_t size) {
     if (proxy) return proc_read_start(path, buffer, size);
-    long got = SYSCALL(readlink, path, buffer, size - 1);
+    long got = path_read_link(path, buffer, size - 1);
     buffer[MAX(got, 0)] = '\0';
     return got;
 }
@@ -83,7 +84,7 @@ long proc_list_numbers(const char *path, bool of_descriptors, void (*visit)(int 
     if (proxy) return list_through_proxy(path, visit, argument);
     struct proc_file directory = proc_open(path);
     if (directory.fd < 0) return directory.fd;
-    _Alignas(struct dirent64) char entries[PAGE_BYTES] = "";
+    _Alignas(struct dirent64) char entries[PAGE_BYTES_MIN] = "";
     long got;
     while ((got = SYSCALL(getdents64, directory.fd, entries, sizeof entries)) > 0) {
         for (long at = 0; at < got;) {

@@ -1,6 +1,7 @@
 #include "procfs/self.h"
 
 #include "base/text.h"
+#include "os/paths.h"
 #include "os/syscall.h"
 #include "procfs/proc_file.h"
 
@@ -13,7 +14,7 @@ static const char EXECUTABLE[] = "/proc/thread-self/exe";
 
 static bool read_link(const char *link, char path[PATH_MAX]) {
     static const char deleted[] = " (deleted)";
-    long length = SYSCALL(readlink, link, path, PATH_MAX - 1);
+    long length = path_read_link(link, path, PATH_MAX - 1);
     if (length <= 0) return false;
     path[length] = '\0';
     long kept = length - (long)strlen(deleted);
@@ -26,7 +27,7 @@ bool self_executable_path(char path[PATH_MAX]) {
 }
 
 long self_read_executable_link(char path[PATH_MAX]) {
-    return SYSCALL(readlink, EXECUTABLE, path, PATH_MAX - 1);
+    return path_read_link(EXECUTABLE, path, PATH_MAX - 1);
 }
 
 long self_open_executable(void) {
@@ -50,8 +51,8 @@ bool self_mapped_path(struct range mapping, char path[PATH_MAX]) {
 bool self_children_share_namespace(void) {
     char ours[32] = "";
     char theirs[32] = "";
-    SYSCALL(readlink, "/proc/thread-self/ns/pid", ours, sizeof ours - 1);
-    SYSCALL(readlink, "/proc/thread-self/ns/pid_for_children", theirs, sizeof theirs - 1);
+    path_read_link("/proc/thread-self/ns/pid", ours, sizeof ours - 1);
+    path_read_link("/proc/thread-self/ns/pid_for_children", theirs, sizeof theirs - 1);
     return strcmp(ours, theirs) == 0;
 }
 

@@ -95,10 +95,10 @@ struct copy {
 
 static void copy_differences(void *argument) {
     const struct copy *copy = argument;
-    for (size_t offset = 0; offset < range_length(copy->from); offset += PAGE_BYTES) {
+    for (size_t offset = 0; offset < range_length(copy->from); offset += PAGE_BYTES_MIN) {
         const void *live = (const void *)(copy->from.start + offset);
         void *other = (void *)(copy->to + offset);
-        if (memcmp(live, other, PAGE_BYTES) != 0) memcpy(other, live, PAGE_BYTES);
+        if (memcmp(live, other, PAGE_BYTES_MIN) != 0) memcpy(other, live, PAGE_BYTES_MIN);
     }
 }
 

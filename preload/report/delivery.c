@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "libc/glibc.h"
 #include "os/clock.h"
+#include "os/paths.h"
 #include "os/syscall.h"
 #include "process/process.h"
 #include "procfs/mappings.h"
@@ -44,8 +45,8 @@ long delivery_save(const struct dump *dump, const char *path, bool expand) {
     if (fd < 0) return fd;
     long result = file_write_all(fd, dump->writer.bytes.items, dump->writer.bytes.count);
     long closed = SYSCALL(close, fd);
-    if (result == 0) result = closed ? closed : SYSCALL(rename, temporary, final);
-    if (result != 0) SYSCALL(unlink, temporary);
+    if (result == 0) result = closed ? closed : path_rename(temporary, final);
+    if (result != 0) path_unlink(temporary);
     return result;
 }
 
@@ -64,8 +65,8 @@ struct printing {
 static bool arrange_descriptors(const struct dump *dump) {
     long output = notice_descriptor();
     if (output < 0) output = SYSCALL(openat, AT_FDCWD, "/dev/null", O_WRONLY);
-    SYSCALL(dup2, output, STDERR_FILENO);
-    SYSCALL(dup2, STDERR_FILENO, STDOUT_FILENO);
+    descriptor_copy_to(output, STDERR_FILENO);
+    descriptor_copy_to(STDERR_FILENO, STDOUT_FILENO);
     SYSCALL(close, STDIN_FILENO);
     SYSCALL(close, VERDICT_FD);
     SYSCALL(close_range, FIRST_FREE_FD, ~0U);

@@ -1,6 +1,7 @@
 #include "roots/thread_roots.h"
 
 #include "arch_glibc.h"
+#include "libc/glibc.h"
 #include "mark/scan.h"
 #include "os/fault.h"
 #include "process/process.h"
@@ -8,8 +9,9 @@
 
 #include <sys/mman.h>
 
-// Static TLS lies below the control block, and thread keys in it. This only serves to name a root.
-enum { TLS_BYTES_USUAL = 16 << 10, CONTROL_BYTES_USUAL = PAGE_BYTES, START_FRAME_BYTES = 64 };
+// The first two only serve to name a root. Thread keys lie in glibc's record, on the other side from static
+// TLS.
+enum { TLS_BYTES_USUAL = 16 << 10, RECORD_BYTES_USUAL = 2 << 10, START_FRAME_BYTES = 64 };
 
 struct holder {
     struct root_words *words;
@@ -67,7 +69,8 @@ static struct range bounds_of(const struct thread_stack *stack, const struct map
     if (!mapping || !(mapping->protection & PROT_READ)) return (struct range){0};
     bool is_main = stack->range.end != stack->control;
     const struct mapping *below = mappings_find(mappings, mapping->range.start - 1);
-    bool guarded = below && !below->protection;
+    // From 2.42 on, guard pages may lie inside a mapping, which can then have several stacks.
+    bool guarded = below && !below->protection && !glibc_is_at_least("2.42");
     return stack->range.start || is_main || guarded ? range_clip(stack->range, mapping->range)
                                                     : (struct range){0};
 }
@@ -80,17 +83,18 @@ static struct live_stack describe(const struct stopped_thread *thread, const str
     live.entry_sp = stack->entry_sp ? stack->entry_sp : live.range.end - START_FRAME_BYTES;
     live.origin = origin_of(thread->caller);
     live.interrupted = thread->caller.context != NULL;
+    live.link = live.interrupted ? context_link(thread->caller.context) : 0;
     return live;
 }
 
 struct control_check {
-    const struct thread_control *control;
+    uintptr_t control;
     bool is_valid;
 };
 
 static void check_control(void *argument) {
     struct control_check *check = argument;
-    check->is_valid = thread_control_is_valid(check->control);
+    check->is_valid = thread_control_is_intact(check->control);
 }
 
 // The stack may have been unmapped since, and the addresses given to something else: even to a buffer of
@@ -98,7 +102,7 @@ static void check_control(void *argument) {
 static bool still_has_control_block(const struct thread_stack *stack, const struct mappings *mappings) {
     const struct mapping *mapping = mappings_find(mappings, stack->control);
     if (!mapping || mapping->kind != MAPPING_ANONYMOUS || mapping->details & DETAIL_WATCHED) return false;
-    struct control_check check = {.control = (const struct thread_control *)stack->control};
+    struct control_check check = {.control = stack->control};
     return fault_try(check_control, &check) && check.is_valid;
 }
 
@@ -108,7 +112,10 @@ static bool add_ended_thread(struct thread_roots *roots, struct root_words *word
     root_words_add(words, (uintptr_t)stack->result, LEAKS_ROOT_TLS, (uint64_t)stack->tid);
     struct range dead = bounds_of(stack, mappings);
     if (stack->owned_by_libc) {
-        dead.end = ROUND_UP(stack->control + 1, PAGE_BYTES);
+        // The record takes less than a page, and the size of TLS has its alignment to spare.
+        size_t above = TLS_LIES_ABOVE ? glibc_bytes_above_thread_pointer() : 0;
+        dead.end = MAX(ROUND_UP(stack->control + 1, PAGE_BYTES),
+                       ROUND_DOWN(stack->control + above + PAGE_BYTES_MIN / 2, PAGE_BYTES));
         if (!VECTOR_PUSH(&roots->dead_tables, ((const struct thread_control *)stack->control)->dtv))
             return false;
     } else if (stack->range.start) {
@@ -160,8 +167,8 @@ bool thread_roots_trim(struct thread_roots *roots) {
     VECTOR_EACH (stack, &roots->stacks) {
         uintptr_t sp = stack->origin.sp;
         if (!range_contains(stack->range, sp)) continue;
-        if (sp < stack->entry_sp &&
-            stack_outermost(stack->origin, stack->interrupted, stack->range.end) < stack->entry_sp)
+        if (sp < stack->entry_sp && stack_outermost(stack->origin, stack->interrupted, stack->link,
+                                                    stack->range.end) < stack->entry_sp)
             continue;
 
         if (!VECTOR_PUSH(&roots->dead, (struct range){stack->range.start, live_from(sp, stack->interrupted)}))
@@ -172,7 +179,8 @@ bool thread_roots_trim(struct thread_roots *roots) {
 
 bool thread_roots_locate(const struct thread_roots *roots, uintptr_t address, struct leaks_root *root) {
     VECTOR_EACH (stack, &roots->stacks) {
-        struct range tls = {stack->control - TLS_BYTES_USUAL, stack->control + CONTROL_BYTES_USUAL};
+        struct range tls = {stack->control - (TLS_LIES_ABOVE ? RECORD_BYTES_USUAL : TLS_BYTES_USUAL),
+                            stack->control + (TLS_LIES_ABOVE ? TLS_BYTES_USUAL : 2 * RECORD_BYTES_USUAL)};
         bool in_frames = stack->range.start && address >= stack->range.start && address < stack->entry_sp;
         if (!in_frames && !range_contains(tls, address) && !range_contains(stack->range, address)) continue;
         root->kind = !in_frames && range_contains(tls, address) ? LEAKS_ROOT_TLS : LEAKS_ROOT_STACK;

@@ -11,6 +11,7 @@ struct live_stack {
     uint32_t tid;
     struct stack_origin origin; // sp is 0 if it is not known
     bool interrupted;
+    uintptr_t link; // context_link(), if it was
 };
 
 struct thread_roots {

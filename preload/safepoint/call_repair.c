@@ -14,12 +14,29 @@
 // between the sender's look at /proc and the signal; most often it is in a loop, and we have met it before.
 static long find_number(const struct interrupted_call *call, struct check_hint hint, struct call_note *note) {
     uint64_t place = check_hint_place(context_pc(call->context), context_sp(call->context), call->arguments);
-    long number = hint.place == place ? hint.number : call_number(call->context);
+    long number = hint.place == place && hint.first_argument == call->arguments[0]
+                      ? hint.number
+                      : call_number(call->context);
     if (!note) return number;
+    place ^= (uint64_t)call->arguments[0] << 48;
     if (number == CALL_UNKNOWN && call_note_covers(note, context_sp(call->context))) number = note->number;
     if (number == CALL_UNKNOWN && note->last_place == place) number = note->last_number;
     note->last_place = place;
     return note->last_number = number;
+}
+
+// The result has overwritten the first argument. A loop may give each call another, so nothing is remembered,
+// and the sender's look comes last. Without it, the call counts as unknown.
+static long find_first_argument(struct interrupted_call *call, struct check_hint hint,
+                                const struct call_note *note) {
+    long number = call_number(call->context);
+    uintptr_t sp = context_sp(call->context);
+    if (note && call_note_covers(note, sp) && note->number == number && note->first_argument != CALL_UNKNOWN)
+        call->arguments[0] = note->first_argument;
+    else if (call->arguments[0] == CALL_UNKNOWN && hint.number == number &&
+             hint.place == check_hint_place(context_pc(call->context), sp, call->arguments))
+        call->arguments[0] = hint.first_argument;
+    return call->arguments[0] == CALL_UNKNOWN ? CALL_UNKNOWN : number;
 }
 
 void call_repair_identify(struct interrupted_call *call, ucontext_t *context, struct check_hint hint,
@@ -34,7 +51,7 @@ void call_repair_identify(struct interrupted_call *call, ucontext_t *context, st
         call->number = call_number(context);
         return;
     }
-    call->number = find_number(call, hint, note);
+    call->number = call_loses_number ? find_number(call, hint, note) : find_first_argument(call, hint, note);
     call->began = clock_now();
     if (note && call_note_covers(note, context_sp(context)) && note->number == call->number)
         call->began = note->began;
@@ -54,7 +71,7 @@ static bool can_be_interrupted(const struct interrupted_call *call) {
 }
 
 static void make_again(const struct interrupted_call *call, enum call_mark mark) {
-    call_rewind(call->context, call->number, mark);
+    call_rewind(call->context, call->number, call->arguments[0], mark);
     if (resumption_is_preempted(call->mask, mark == CALL_ENDED_BY_ANY_HANDLER)) call_interrupt(call->context);
 }
 
@@ -92,6 +109,7 @@ static void finish_returned(const struct interrupted_call *call, request_server 
     long result = call_result(call->context);
     struct resumption resumption = {.call = {.number = call->number, .mask = call->mask},
                                     .kind = system_call_describe(call->number, call->arguments),
+                                    .is_cancellable = call_is_at_cancellation_point(call->context),
                                     .serve = serve,
                                     .argument = argument};
     memcpy(resumption.call.arguments, call->arguments, sizeof call->arguments);
@@ -121,7 +139,7 @@ void call_repair_finish(const struct interrupted_call *call, request_server *ser
 
 void call_repair_yield(const struct interrupted_call *call) {
     if (call->position == CALL_REWOUND && can_be_interrupted(call))
-        call_rewind(call->context, call->number, CALL_ENDED_UNLESS_RESTARTING);
+        call_rewind(call->context, call->number, call->arguments[0], CALL_ENDED_UNLESS_RESTARTING);
 }
 
 void call_repair_before_handler(ucontext_t *context, bool restarts) {

@@ -5,8 +5,6 @@
 #include "process/process.h"
 #include "safepoint/request_signal.h"
 
-#include <sys/single_threaded.h>
-
 // Where the program leaves these at their default, it is checked before it dies.
 #define ENDING_SIGNALS                                                                                       \
     ((SYNCHRONOUS_SIGNALS & ~SIGNAL_BIT(SIGSYS)) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGINT) |                \
@@ -55,7 +53,8 @@ static bool is_ignored(int signal, signal_handler *handler) {
 
 static void note_ignored(int signal, signal_handler *handler) {
     bool was_ignored = !(critical_all_signals() & SIGNAL_BIT(signal));
-    if (__libc_single_threaded || was_ignored == is_ignored(signal, handler) || !process_is_ours()) return;
+    if (glibc_is_single_threaded() || was_ignored == is_ignored(signal, handler) || !process_is_ours())
+        return;
     critical_set_ignored(~critical_all_signals() ^ SIGNAL_BIT(signal));
     request_signal_install();
 }
@@ -108,9 +107,8 @@ int dispositions_change(sigaction_function *change, int signal, const struct sig
     if (action) note_ignored(signal, action->sa_sigaction);
     if (action && needs_entry(signal, action->sa_sigaction)) {
         ours = *action;
-        remember(signal,
-                 (struct disposition){ours.sa_sigaction, (unsigned)ours.sa_flags | ACTION_HAS_RESTORER,
-                                      *signal_set_word(&ours.sa_mask)});
+        remember(signal, (struct disposition){ours.sa_sigaction, (unsigned)ours.sa_flags | GLIBC_ACTION_FLAGS,
+                                              *signal_set_word(&ours.sa_mask)});
         ours.sa_flags = (int)flags_of_entry(ours.sa_sigaction, (unsigned)ours.sa_flags);
         ours.sa_sigaction = entry;
         action = &ours;

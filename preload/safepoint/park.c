@@ -1,5 +1,6 @@
 #include "safepoint/park.h"
 
+#include "arch_call.h"
 #include "os/clock.h"
 #include "os/critical.h"
 #include "safepoint/system_calls.h"
@@ -26,12 +27,14 @@ static void move_to(struct thread *thread, enum thread_state wanted, struct call
 }
 
 // A handler that ran in between may have made calls of its own, so the note is written last too.
-void park_begin(struct thread *thread, const struct call_frame *frame, long number) {
+void park_begin(struct thread *thread, const struct call_frame *frame, long number, long first_argument) {
     struct call_note *note = &thread->call;
+    if (!call_loses_number) call_forget();
     do {
         note->frame = frame;
         note->return_address = frame->return_address;
         note->number = number;
+        note->first_argument = first_argument;
         // A socket's time-out is counted in ticks.
         note->began = system_call_has_timeout_argument(number) ? clock_now() : clock_now_roughly();
         move_to(thread, THREAD_PARKED, (struct caller){.frame = frame});

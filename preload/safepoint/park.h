@@ -11,7 +11,8 @@
 
 // ---- By the thread itself, outside any critical section ----
 
-void park_begin(struct thread *thread, const struct call_frame *frame, long number);
+// The first argument is that of the system call, or CALL_UNKNOWN.
+void park_begin(struct thread *thread, const struct call_frame *frame, long number, long first_argument);
 void park_end(struct thread *thread, const struct call_frame *frame);
 
 // Before one of the program's handlers. If the call goes on afterwards, the thread is running all the same.

@@ -6,10 +6,9 @@
 #pragma once
 
 #include "format/request.h"
+#include "libc/glibc.h"
 #include "os/signals.h"
 #include "safepoint/world.h"
-
-#include <sys/single_threaded.h>
 
 #define REQUEST_SIGNAL_BIT SIGNAL_BIT(CHECK_SIGNAL)
 
@@ -25,7 +24,7 @@ void request_signal_install(void);
 extern HIDDEN _Atomic bool request_signal_outlasts_threads;
 void request_signal_prepare_for_threads(void);
 static inline void request_signal_keep(void) {
-    if (UNLIKELY(!__libc_single_threaded && !request_signal_outlasts_threads))
+    if (UNLIKELY(!glibc_is_single_threaded() && !request_signal_outlasts_threads))
         request_signal_prepare_for_threads();
 }
 

@@ -7,6 +7,7 @@
 #include "safepoint/dispositions.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 struct resumption *resumption_in(const ucontext_t *context) {
     _Static_assert(offsetof(struct resumption, call) == 0, "one address serves for both");
@@ -47,7 +48,12 @@ static long attempt(struct resumption *resumption) {
     if (resumption->is_ended || seccomp_would_kill(call->number, call->arguments) ||
         resumption_is_preempted(call->mask, true))
         return -EINTR;
-    if (!call_undisturbed(resumption) && !resumption->is_ended) {
+    int cancellation = 0;
+    if (resumption->is_cancellable)
+        pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &cancellation); // NOLINT(cert-pos47-c)
+    bool is_undisturbed = call_undisturbed(resumption);
+    if (resumption->is_cancellable) pthread_setcanceltype(cancellation, NULL);
+    if (!is_undisturbed && !resumption->is_ended) {
         resumption->is_ended = resumption->serve(&request, resumption->argument);
         resumption->was_disturbed = !resumption->is_ended;
     }

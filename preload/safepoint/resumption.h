@@ -16,6 +16,7 @@ typedef bool request_server(const siginfo_t *request, void *argument);
 struct resumption {
     struct resumed_call call;
     struct system_call kind;
+    bool is_cancellable; // by glibc's own test, which our instruction would fail
     request_server *serve;
     void *argument;
 

@@ -1,11 +1,11 @@
 #include "safepoint/system_calls.h"
 
+#include "os/kernel_numbers.h"
 #include "prelude/compiler.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <stddef.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 #define WAITS(name, ...) [SYS_##name] = {.waits = true, __VA_ARGS__}
@@ -40,10 +40,8 @@ static const struct system_call calls[] = {
 
     WAITS(nanosleep, .timeout = TIMEOUT_REMEMBERED),
     WAITS(clock_nanosleep, .timeout = TIMEOUT_REMEMBERED),
-    WAITS(poll, .timeout = TIMEOUT_REMEMBERED),
     WAITS(futex, .timeout = TIMEOUT_REMEMBERED),
     WAITS(restart_syscall, .timeout = TIMEOUT_REMEMBERED),
-    WAITS(epoll_wait, .timeout = TIMEOUT_MILLISECONDS, .timeout_argument = 4),
     WAITS(epoll_pwait, .timeout = TIMEOUT_MILLISECONDS, .timeout_argument = 4, .mask_argument = 5),
     WAITS(epoll_pwait2, .timeout = TIMEOUT_TIMESPEC, .timeout_argument = 4, .mask_argument = 5),
     WAITS(rt_sigtimedwait, .timeout = TIMEOUT_TIMESPEC, .timeout_argument = 3),
@@ -53,8 +51,6 @@ static const struct system_call calls[] = {
     WAITS(pselect6, .mask_argument = 6),
     WAITS(rt_sigsuspend, .mask_argument = 1),
 
-    WAITS(select),
-    WAITS(pause),
     WAITS(semop),
     WAITS(msgrcv),
     WAITS(msgsnd),
@@ -69,6 +65,13 @@ static const struct system_call calls[] = {
     WAITS(fcntl),
     WAITS(openat),
     WAITS(ioctl),
+
+#ifdef SYS_poll // newer architectures have only the forms with a mask
+    WAITS(poll, .timeout = TIMEOUT_REMEMBERED),
+    WAITS(epoll_wait, .timeout = TIMEOUT_MILLISECONDS, .timeout_argument = 4),
+    WAITS(select),
+    WAITS(pause),
+#endif
 };
 
 bool system_call_may_wait(long number) {
@@ -86,7 +89,9 @@ struct system_call system_call_describe(long number, const long *arguments) {
     bool is_timed = true;
     switch (number) {
     case SYS_clock_nanosleep: is_timed = !(operation & TIMER_ABSTIME); break;
+#ifdef SYS_poll
     case SYS_poll: is_timed = (int)arguments[2] >= 0; break;
+#endif
     case SYS_futex:
         // The operations that inherit priority are restarted whatever the handler says.
         call.waits =

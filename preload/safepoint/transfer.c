@@ -14,7 +14,7 @@ enum {
     KERNEL_WILL_RESTART = 512, // ERESTARTSYS
 };
 // The kernel moves no more in one call.
-#define BYTES_MAX ((long)INT32_MAX - PAGE_BYTES + 1)
+#define BYTES_MAX ((long)INT32_MAX - (long)PAGE_BYTES + 1)
 
 static long *argument(struct resumption *resumption, int place) {
     return &resumption->call.arguments[place - 1];

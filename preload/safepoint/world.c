@@ -129,8 +129,8 @@ static void send_signal(struct stopped_thread *thread) {
         thread->is_unreachable = task_is_asleep(thread->proc_id);
         return;
     }
-    struct check_hint hint = {check_hint_place(thread->call.pc, thread->call.sp, thread->call.arguments),
-                              thread->call.number};
+    struct check_hint hint =
+        check_hint_make(thread->call.pc, thread->call.sp, thread->call.number, thread->call.arguments);
     long sent = request_signal_send((int)SYSCALL(getpid), (int)thread->tid, CHECK_STOP_THREAD, hint);
     if (sent == -ESRCH) thread->progress = STOP_GONE;
     thread->is_unreachable = sent != 0;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "arch_rule.h"
+
 enum {
     HEADER_WORDS = sizeof(struct memo_list) / sizeof(uint64_t),
     // Each branch that is taken is likely to be mispredicted. Where many stacks start alike, the previous
@@ -29,9 +31,10 @@ static size_t offset_of(struct walk_read read, uintptr_t sp) {
 
 static bool is_encodable(const struct walk *walk, struct stack_origin origin) {
     for (size_t i = 0; i < walk->read_count; i++)
-        if (walk->reads[i].value >= MEMO_END || offset_of(walk->reads[i], origin.sp) > UINT16_MAX)
+        if (return_address_plain(walk->reads[i].value) >> ADDRESS_BITS_MAX ||
+            offset_of(walk->reads[i], origin.sp) > UINT16_MAX)
             return false;
-    return origin.pc < MEMO_END;
+    return origin.pc >> ADDRESS_BITS_MAX == 0;
 }
 
 // The slot that has the list, or the empty one where it belongs.

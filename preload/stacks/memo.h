@@ -11,8 +11,8 @@
 enum { MEMO_SLOT_BITS = 11, MEMO_SLOTS = 1 << MEMO_SLOT_BITS, MEMO_WORDS = 1 << 14 };
 
 // A check has the expected word in its top 48 bits. The low 16 have its offset, in words above sp - 8.
-// A list ends with a check that must fail: its offset is 0, and its word has this bit, which no pc has.
-// The rest of that word is the stack's id, or 0 if the stack depends on the bp register from here on.
+// A list ends with a check that must fail: its offset is 0, and its word has this bit and no higher address
+// bits. The rest of that word is the stack's id, or 0 if the stack depends on the bp register from here on.
 static const uint64_t MEMO_END = 1ULL << 47;
 
 struct memo_key {
@@ -38,6 +38,12 @@ struct memo_stop {
     uint64_t word;
     size_t offset;
 };
+
+// A signed return address does not fit. The rest of its signature follows from what does, and from where it
+// lies.
+ALWAYS_INLINE uint64_t memo_word(uintptr_t word) {
+    return ADDRESS_BITS_MAX > 47 ? word << 16 >> 16 : word;
+}
 
 ALWAYS_INLINE struct memo_key memo_first_key(enum leaks_allocator allocator, uintptr_t pc, uintptr_t sp) {
     return (struct memo_key){pc << 8 | allocator, sp};
@@ -81,7 +87,8 @@ ALWAYS_INLINE struct memo_stop memo_compare(const struct memo_list *list, uintpt
         for (size_t i = 0; i < UNROLLED; i++) {
             struct memo_stop stop = {.word = checks[i]};
             stop.offset = word_take_low16(&stop.word);
-            if (__builtin_expect_with_probability(stack[stop.offset] != stop.word, 1, 0.02)) return stop;
+            if (__builtin_expect_with_probability(memo_word(stack[stop.offset]) != stop.word, 1, 0.02))
+                return stop;
         }
     }
 }

@@ -1,10 +1,10 @@
 #include "stacks/modules.h"
 
+#include "libc/module_list.h"
 #include "stacks/guard.h"
 #include "stacks/stacks.h"
 #include "stacks/store.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 struct load {
@@ -57,8 +57,8 @@ uint32_t modules_index(const struct image *image, bool *arrived) {
 void modules_find_unloaded(void (*unloaded)(uint32_t index, uintptr_t bias)) {
     for (size_t i = loads.count; i-- > 0;) {
         struct load load = loads.items[i];
-        struct dl_find_object found;
-        if (_dl_find_object((void *)load.inside, &found) == 0 && found.dlfo_link_map == load.map) continue;
+        uintptr_t start;
+        if (module_list_find((uintptr_t)load.inside, &start) == load.map) continue;
         loads.items[i] = loads.items[--loads.count];
         unloaded(load.index, load.bias);
     }

@@ -56,16 +56,16 @@ static NOINLINE struct rule learn(uintptr_t pc) {
     return rule;
 }
 
-static NOINLINE bool extend_readable(struct previous_stack *previous, uintptr_t sp, uintptr_t cfa,
+static NOINLINE bool extend_readable(struct previous_stack *previous, uintptr_t sp, uintptr_t anchor,
                                      struct rule rule) {
-    previous->readable_end = ROUND_UP(cfa, PAGE_BYTES);
-    return readable_allows(previous->readable, sp, cfa - sizeof cfa) &&
-           (!rule_saved_bp(rule) || readable_allows(previous->readable, sp, cfa - rule_saved_bp(rule)));
+    previous->readable_end = ROUND_UP(anchor, PAGE_BYTES_MIN);
+    return readable_allows(previous->readable, sp, anchor - sizeof anchor) &&
+           (!rule_saved_bp(rule) || readable_allows(previous->readable, sp, anchor - rule_saved_bp(rule)));
 }
 
 // 0 if the frame cannot be left here.
-static NOINLINE uintptr_t find_realigned_cfa(struct readable *readable, uintptr_t sp, uintptr_t bp,
-                                             struct rule rule) {
+static NOINLINE uintptr_t find_realigned_anchor(struct readable *readable, uintptr_t sp, uintptr_t bp,
+                                                struct rule rule) {
     bool usable = rule_kind(rule) == RULE_REALIGNED &&
                   readable_allows(readable, sp, bp - rule_offset(rule)) && readable_allows(readable, sp, bp);
     return usable ? *(const uintptr_t *)(bp - rule_offset(rule)) : 0;
@@ -83,15 +83,19 @@ ALWAYS_INLINE struct previous_check *add_check(struct previous_check *check, uin
 ALWAYS_INLINE uintptr_t add_bp_checks(struct previous_check **last, const struct previous_step *step,
                                       uintptr_t needed_bp) {
     struct rule rule = step->rule;
-    uintptr_t cfa = (uintptr_t)((*last)->slot + 1);
+    uintptr_t anchor = (uintptr_t)((*last)->slot + 1);
     if (UNLIKELY(rule_kind(rule) == RULE_REALIGNED)) {
         if (needed_bp) *last = add_check(*last, *step->bp, needed_bp);
-        *last = add_check(*last, *step->bp - rule_offset(rule), cfa);
+        *last = add_check(*last, *step->bp - rule_offset(rule), anchor);
     } else if (needed_bp && rule_saved_bp(rule)) {
-        *last = add_check(*last, cfa - rule_saved_bp(rule), needed_bp);
+        *last = add_check(*last, anchor - rule_saved_bp(rule), needed_bp);
         needed_bp = 0;
     }
     return rule_kind(rule) == RULE_FIXED ? needed_bp : *step->bp;
+}
+
+ALWAYS_INLINE uint32_t rise_into(const struct previous_stack *previous, const struct previous_step *step) {
+    return RULE_MAY_RISE && step != previous->steps ? (uint32_t)rule_rise(step[-1].rule) : 0;
 }
 
 // Puts the steps before `step` on top of a check, outermost first. Returns the stack's hash, or 0 if the
@@ -106,14 +110,15 @@ ALWAYS_INLINE uint64_t add_steps(struct previous_stack *previous, size_t index,
     while (step-- != previous->steps) {
         if (UNLIKELY(needed_bp || rule_kind(step->rule) != RULE_FIXED) && index != NO_JOIN)
             needed_bp = add_bp_checks(&check, step, needed_bp);
-        check = add_check(check, step->sp - sizeof(uintptr_t), step->pc);
+        check = add_check(check, step->anchor - sizeof(uintptr_t), step->pc);
         index = (size_t)(check - previous->checks);
         uint32_t location = rule_location(step->rule);
         if (LIKELY(location)) {
             hash = stack_hash_add(hash, location);
             previous->frames[++count] = (struct previous_frame){hash, location, (uint32_t)index};
         }
-        previous->joins[index] = (struct previous_join){needed_bp, count};
+        previous->joins[index] =
+            (struct previous_join){needed_bp, rise_into(previous, step), (uint32_t)count};
     }
     previous->last = index;
     // The stack has only the innermost frames.
@@ -133,7 +138,9 @@ static NOINLINE struct attempt try_join(struct previous_stack *previous, const s
                                         const struct previous_step *step) {
     size_t index = (size_t)(check - previous->checks);
     uintptr_t bp = previous->joins[index].bp;
-    if (UNLIKELY(bp) && bp != *step->bp) return (struct attempt){0, check - 1};
+    if ((UNLIKELY(bp) && bp != *step->bp) ||
+        (RULE_MAY_RISE && previous->joins[index].rise != rise_into(previous, step)))
+        return (struct attempt){0, check - 1};
     uint64_t hash = add_steps(previous, index, step);
     if (UNLIKELY(!hash)) return (struct attempt){0, &previous->checks[NO_JOIN]};
     depot_prefetch(depot_index, hash);
@@ -161,37 +168,39 @@ uint64_t previous_follow(struct previous_stack *previous, enum leaks_allocator a
     previous->readable_end =
         range_contains(previous->readable->stack, sp) ? previous->readable->stack.end : sp;
     if (UNLIKELY(sp % sizeof sp)) return 0;
-    for (;;) {
+    for (uintptr_t anchor = sp;;) {
         step->bp = bp_slot;
-        check = pass_checks(previous, check, (const uintptr_t *)sp - 1);
-        if ((((uintptr_t)(check->slot + 1) ^ sp) | (check->value ^ pc)) == 0) {
+        check = pass_checks(previous, check, (const uintptr_t *)anchor - 1);
+        if ((((uintptr_t)(check->slot + 1) ^ anchor) | (check->value ^ pc)) == 0) {
             struct attempt attempt = try_join(previous, check, step);
             if (LIKELY(attempt.hash)) return attempt.hash;
             check = attempt.next;
         }
-        struct rule rule = locations_find(locations_rules, pc);
-        if (UNLIKELY(rule_kind(rule) == RULE_UNKNOWN)) rule = learn(pc);
+        struct rule rule = locations_find(locations_rules, return_address_plain(pc));
+        if (UNLIKELY(rule_kind(rule) == RULE_UNKNOWN)) rule = learn(return_address_plain(pc));
         step->pc = pc;
-        step->sp = sp;
+        step->anchor = anchor;
         step->rule = rule;
         if (UNLIKELY(++step == previous->step_limit)) break;
-        uintptr_t cfa = sp + rule_offset(rule);
+        anchor = sp + rule_offset(rule);
         if (UNLIKELY(rule_kind(rule) != RULE_FIXED)) {
             bp = *bp_slot;
-            cfa = bp + rule_offset(rule);
+            anchor = bp + rule_offset(rule);
             if (UNLIKELY(rule_kind(rule) != RULE_BASED)) {
                 if (rule_kind(rule) == RULE_LAST) break;
-                cfa = find_realigned_cfa(previous->readable, sp, bp, rule);
+                anchor = find_realigned_anchor(previous->readable, sp, bp, rule);
                 bp_slot = (const uintptr_t *)bp;
             }
-            if (UNLIKELY(bp < sp || cfa <= bp || cfa % sizeof cfa)) return 0;
+            if (UNLIKELY(bp < sp || anchor <= bp || anchor % sizeof anchor)) return 0;
         }
-        if (UNLIKELY(cfa > previous->readable_end) && !extend_readable(previous, sp, cfa, rule)) return 0;
+        if (UNLIKELY(anchor > previous->readable_end) && !extend_readable(previous, sp, anchor, rule))
+            return 0;
         // Which frames save bp is as good as random, so this must not become a branch.
         uintptr_t saves = -(uintptr_t)(rule_saved_bp(rule) != 0);
-        bp_slot = (const uintptr_t *)(((cfa - rule_saved_bp(rule)) & saves) | ((uintptr_t)bp_slot & ~saves));
-        pc = ((const uintptr_t *)cfa)[-1];
-        sp = cfa;
+        bp_slot =
+            (const uintptr_t *)(((anchor - rule_saved_bp(rule)) & saves) | ((uintptr_t)bp_slot & ~saves));
+        pc = ((const uintptr_t *)anchor)[-1];
+        sp = anchor + rule_rise(rule);
     }
     return start_afresh(previous, step);
 }

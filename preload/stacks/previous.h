@@ -26,7 +26,8 @@ struct previous_check {
 // Of the frame that a checked return address leads to. Kept apart, since few are read.
 struct previous_join {
     uintptr_t bp;  // 0 if the rest of the stack does not depend on it
-    size_t frames; // its index in `frames`, or that of its nearest caller that is not left out
+    uint32_t rise; // of the frame that returns there: with another, the same slot means another stack pointer
+    uint32_t frames; // its index in `frames`, or that of its nearest caller that is not left out
 };
 
 struct previous_frame {
@@ -37,7 +38,7 @@ struct previous_frame {
 
 // A frame that has been walked, and is not in the previous stack yet.
 struct previous_step {
-    uintptr_t pc, sp;
+    uintptr_t pc, anchor; // its return address as it lies on the stack, and the address above that
     const uintptr_t *bp;
     struct rule rule;
 };

@@ -16,3 +16,10 @@ struct readable {
 
 // Whether the word may be read by a walk that has passed a frame whose stack pointer is `sp`.
 bool readable_allows(struct readable *readable, uintptr_t sp, uintptr_t address);
+
+static inline bool readable_load(struct readable *readable, uintptr_t sp, uintptr_t address,
+                                 uintptr_t *value) {
+    if (!readable_allows(readable, sp, address)) return false;
+    *value = *(const uintptr_t *)address;
+    return true;
+}

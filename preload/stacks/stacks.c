@@ -2,6 +2,7 @@
 // and the plain walk (walk.h).
 #include "stacks/stacks.h"
 
+#include "libc/glibc.h"
 #include "libc/image.h"
 #include "os/lock.h"
 #include "stacks/guard.h"
@@ -10,8 +11,6 @@
 #include "stacks/previous.h"
 #include "stacks/store.h"
 #include "stacks/verify.h"
-
-#include <sys/single_threaded.h>
 
 enum {
     DEFAULT_DEPTH = 64,
@@ -198,7 +197,7 @@ ALWAYS_INLINE stack_id capture_by_previous(struct stack_cache *cache, enum leaks
     }
     uint64_t hash = previous_follow(previous, allocator, pc, sp, bp);
     if (UNLIKELY(!hash)) return capture_plainly(cache, allocator, pc, sp, bp, PLAIN_CAPTURE);
-    if (!resolver || !__libc_single_threaded) return look_up_previous(cache, hash);
+    if (!resolver || !glibc_is_single_threaded()) return look_up_previous(cache, hash);
     cache->pending_hash = hash;
     return STACK_PENDING;
 }

@@ -54,8 +54,9 @@ void stacks_resolve_pending(void);
 // ---- Other threads and modules ----
 
 // The stack pointer of the outermost frame that can be reached from another, stopped thread's registers.
-// `interrupted` says that pc is not a return address. Reads only [origin.sp, high).
-uintptr_t stack_outermost(struct stack_origin origin, bool interrupted, uintptr_t high);
+// `interrupted` says that pc is not a return address, and `link` is then context_link(). Reads only
+// [origin.sp, high).
+uintptr_t stack_outermost(struct stack_origin origin, bool interrupted, uintptr_t link, uintptr_t high);
 
 // To be called after dlclose, since other code may come at the same addresses.
 void stacks_forget_unloaded(void);

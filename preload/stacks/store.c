@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { LINE_BYTES = 64, SMALL_BYTES = PAGE_BYTES / 2, SHARED_BYTES = 64 << 10 };
+enum { LINE_BYTES = 64, SMALL_BYTES = PAGE_BYTES_MIN / 2, SHARED_BYTES = 64 << 10 };
 
 static struct range unused;
 

@@ -4,17 +4,11 @@
 
 #include "arch_context.h"
 #include "libc/image.h"
-#include "libc/symbols.h"
-#include "os/syscall.h"
-#include "stacks/guard.h"
 #include "stacks/stacks.h"
+#include "stacks/stand_ins.h"
 
-#include <errno.h>
 #include <libunwind.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // Exported for libunwind-ptrace, but declared in no installed header.
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -23,9 +17,12 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 
 // An expression in a damaged table may loop.
 enum { READS_PER_STEP = 1 << 22 };
+// Where calls use a link register, libunwind ends a stack at a frame pointer of 0. It gets this instead.
+enum { NOT_ZERO = 1 };
 
 struct target {
     struct stack_origin registers;
+    uintptr_t link;            // the register that a call leaves its return address in, where there is one
     struct readable *readable; // NULL if the registers are made up
     struct range tables;       // the segment that has those of the frame that is being left
     bool has_tables;
@@ -58,13 +55,13 @@ static const struct frame_index *find_index(const struct image *image) {
     return usable ? index : NULL;
 }
 
-// Never fails with UNW_ENOINFO, on which libunwind would guess at frame pointers and invent frames.
+// On most other failures, libunwind would guess at frame pointers and invent frames.
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info, int need_unwind_info,
                           void *argument) {
     struct target *target = argument;
     struct image image;
     const struct frame_index *index = image_find(ip, &image) ? find_index(&image) : NULL;
-    if (!index) return -UNW_EINVALIDIP;
+    if (!index) return -UNW_ESTOPUNWIND;
     target->tables = image_segment_at(&image, (uintptr_t)index);
     // libunwind would search through the accessors, a byte at a time. It is given just the right entry.
     size_t first = 0;
@@ -77,12 +74,17 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     table.u.rti = (unw_dyn_remote_table_info_t){
         .segbase = (uintptr_t)index, .table_len = 1, .table_data = (uintptr_t)&index->entries[first]};
     target->has_tables = search_unwind_table(space, ip, &table, info, need_unwind_info, target) == 0;
-    return target->has_tables ? 0 : -UNW_EINVALIDIP;
+    return target->has_tables ? 0 : -UNW_ESTOPUNWIND;
 }
 
 static NOINLINE int access_elsewhere(struct target *target, uintptr_t address, unw_word_t *value) {
     if (!target->readable && address >= FAKE_SP / 2) {
         *value = address + FAKE_LOADED;
+        return 0;
+    }
+    // It looks for the code that ends a signal, which is left to rule_code_ends_signal().
+    if (address == target->registers.pc - 1) {
+        *value = 0;
         return 0;
     }
     // Tables also point outside their segment, and a cached step reads those of any module.
@@ -91,6 +93,7 @@ static NOINLINE int access_elsewhere(struct target *target, uintptr_t address, u
         !(image_find(address, &image) && readable_allows(&module_memory, 0, address)))
         return -UNW_EINVAL;
     *value = *(const unw_word_t *)address;
+    if (RULE_MAY_RISE && !*value && !image_find(address, &image)) *value = NOT_ZERO;
     return 0;
 }
 
@@ -115,7 +118,10 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     // libunwind looks up the first frame's address as it is, and later ones less one.
     case RULE_REGISTER_PC: *value = target->registers.pc - 1; return 0;
     case RULE_REGISTER_SP: *value = target->registers.sp; return 0;
-    case RULE_REGISTER_BP: *value = target->registers.bp; return 0;
+    case RULE_REGISTER_BP: *value = target->registers.bp ? target->registers.bp : NOT_ZERO; return 0;
+#ifdef RULE_REGISTER_LINK
+    case RULE_REGISTER_LINK: *value = target->link; return 0;
+#endif
     default: return -UNW_EBADREG;
     }
 }
@@ -130,57 +136,6 @@ static int find_no_dynamic_info(unw_addr_space_t space, unw_word_t *list, void *
     return -UNW_ENOINFO;
 }
 
-// ---- What libunwind gets in place of libc. The program may use it too, and is then passed through. ----
-
-// Its start-up opens a pipe, and would go on using the numbers after the program has closed and reused them.
-static int refuse_pipe(int descriptors[2], int flags) {
-    if (!guard_is_on_side_stack()) return pipe2(descriptors, flags);
-    errno = EMFILE;
-    return -1;
-}
-
-// libunwind blocks signals around its locks, by one of these two, depending on its version. We have put them
-// off already. Worse, libc would not restore the signals that it reserves, which its own threads block.
-static int keep_process_mask(int how, const sigset_t *mask, sigset_t *old) {
-    return guard_is_on_side_stack() ? 0 : sigprocmask(how, mask, old);
-}
-
-static int keep_thread_mask(int how, const sigset_t *mask, sigset_t *old) {
-    return guard_is_on_side_stack() ? 0 : pthread_sigmask(how, mask, old);
-}
-
-// Its start-up tries this call, for which a seccomp filter may kill the program.
-static int ask_if_resident(void *start, size_t size, unsigned char *resident) {
-    return (int)syscall_result_to_errno(SYSCALL(mincore, start, size, resident));
-}
-
-static void *allocate(size_t size) {
-    return guard_is_on_side_stack() ? memory_map(size) : malloc(size);
-}
-
-static void *allocate_zeroed(size_t count, size_t size) {
-    return guard_is_on_side_stack() ? memory_map(count * size) : calloc(count, size);
-}
-
-static bool redirect_imports(void) {
-    static const struct import imports[] = {
-        {"pipe2", (void (*)(void))refuse_pipe},
-        {"sigprocmask", (void (*)(void))keep_process_mask},
-        {"pthread_sigmask", (void (*)(void))keep_thread_mask},
-        {"mincore", (void (*)(void))ask_if_resident},
-        {"malloc", (void (*)(void))allocate},
-        {"calloc", (void (*)(void))allocate_zeroed},
-    };
-    static bool redirected;
-    struct image image;
-    // This points into libunwind, whereas the address of a function may be that of a stub in the program.
-    if (!redirected && image_find((uintptr_t)unw_local_addr_space, &image)) {
-        symbols_redirect_imports(&image, imports, COUNT_OF(imports));
-        redirected = true;
-    }
-    return redirected;
-}
-
 static bool start(unw_cursor_t *cursor, unw_addr_space_t *space, struct target *target) {
     if (!*space) {
         unw_accessors_t accessors = {.find_proc_info = find_procedure,
@@ -188,7 +143,10 @@ static bool start(unw_cursor_t *cursor, unw_addr_space_t *space, struct target *
                                      .get_dyn_info_list_addr = find_no_dynamic_info,
                                      .access_mem = access_memory,
                                      .access_reg = access_register};
-        if (!redirect_imports() || !(*space = unw_create_addr_space(&accessors, 0))) return false;
+        // That points into libunwind, whereas the address of a function may be that of a stub in the program.
+        if (!stand_ins_install((uintptr_t)unw_local_addr_space) ||
+            !(*space = unw_create_addr_space(&accessors, 0)))
+            return false;
         if (space == &walking_space) unw_set_caching_policy(*space, UNW_CACHE_GLOBAL);
     }
     target->reads_left = READS_PER_STEP;
@@ -206,17 +164,38 @@ void stacks_follow_frame_pointers(struct range code) {
     chained_code = code;
 }
 
+static struct rule rule_without_tables(uintptr_t pc) {
+    if (range_contains(chained_code, pc)) return rule_make(RULE_CHAINED, 0, 0);
+    bool ends_signal =
+        memory_is_readable(pc) && memory_is_readable(pc + sizeof pc - 1) && rule_code_ends_signal(pc);
+    return rule_make(ends_signal ? RULE_SIGNAL : RULE_LAST, 0, 0);
+}
+
+static struct stack_origin registers_of(unw_cursor_t *cursor) {
+    return (struct stack_origin){value_of(cursor, UNW_REG_IP), value_of(cursor, RULE_REGISTER_SP),
+                                 value_of(cursor, RULE_REGISTER_BP)};
+}
+
 struct rule unwinder_learn(uintptr_t pc) {
-    struct target target = {.registers = {pc, FAKE_SP, FAKE_BP}};
+    struct target target = {.registers = {pc, FAKE_SP, FAKE_BP}, .link = FAKE_LINK};
     unw_cursor_t cursor;
     if (!start(&cursor, &learning_space, &target)) return rule_make(RULE_UNKNOWN, 0, 0);
     int result = unw_step(&cursor);
-    if (!target.has_tables && range_contains(chained_code, pc)) return rule_make(RULE_CHAINED, 0, 0);
-    if (result == 0 || !target.has_tables) return rule_make(RULE_LAST, 0, 0);
-    if (result < 0) return rule_make(RULE_OTHER, 0, 0);
-    return rule_deduce((struct stack_origin){value_of(&cursor, RULE_REGISTER_PC),
-                                             value_of(&cursor, RULE_REGISTER_SP),
-                                             value_of(&cursor, RULE_REGISTER_BP)});
+    if (!target.has_tables) return rule_without_tables(pc);
+    if (result <= 0) return rule_make(result ? RULE_OTHER : RULE_LAST, 0, 0);
+    // A call has overwritten the link register. The pc of an interrupted frame is odd where there is one.
+    struct stack_origin caller = registers_of(&cursor);
+    return caller.pc == FAKE_LINK && pc % 2 == 0 ? rule_make(RULE_LAST, 0, 0) : rule_deduce(caller);
+}
+
+bool unwinder_leave_signal_frame(struct stack_origin *frame, uintptr_t *link, struct readable *readable) {
+    uintptr_t sp = frame->sp;
+    struct stack_origin saved = context_origin_slots(sp);
+    if (!readable_load(readable, sp, saved.pc, &frame->pc) || !frame->pc) return false;
+    frame->pc++;
+    return (!context_link_slot(sp) || readable_load(readable, sp, context_link_slot(sp), link)) &&
+           readable_load(readable, sp, saved.sp, &frame->sp) &&
+           readable_load(readable, sp, saved.bp, &frame->bp);
 }
 
 // Whether the step restored the pc from a signal's context, which lay at `sp`.
@@ -227,18 +206,37 @@ static bool was_interrupted(unw_cursor_t *cursor, uintptr_t sp) {
            place.u.addr != value_of(cursor, RULE_REGISTER_SP) - sizeof(uintptr_t);
 }
 
-void unwinder_walk(struct stack_origin origin, struct readable *readable,
-                   bool (*visit)(void *context, uintptr_t pc, uintptr_t sp), void *context) {
-    struct target target = {.registers = origin, .readable = readable};
+static bool take_step(unw_cursor_t *cursor, struct target *target, struct stack_origin *frame) {
+    uintptr_t inner_sp = frame->sp;
+    target->reads_left = READS_PER_STEP;
+    if (unw_step(cursor) <= 0) return false;
+    bool interrupted = was_interrupted(cursor, inner_sp);
+    *frame = registers_of(cursor);
+    frame->pc = return_address_plain(frame->pc) + interrupted;
+    return frame->pc != NOT_ZERO &&
+           (frame->sp > inner_sp || interrupted || (target->link && frame->sp == inner_sp));
+}
+
+// libunwind would look up a return address with its signature. Where they are signed, each step starts
+// afresh.
+void unwinder_walk(struct stack_origin frame, uintptr_t link, struct readable *readable,
+                   unwinder_visitor *visit, void *context) {
+    struct target target;
     unw_cursor_t cursor;
-    if (!visit(context, origin.pc, origin.sp) || !start(&cursor, &walking_space, &target)) return;
-    for (uintptr_t inner_sp = origin.sp; unw_step(&cursor) > 0;) {
-        uintptr_t sp = value_of(&cursor, RULE_REGISTER_SP);
-        bool interrupted = was_interrupted(&cursor, inner_sp);
-        if (sp <= inner_sp && !interrupted) return;
-        if (!visit(context, value_of(&cursor, RULE_REGISTER_PC) + interrupted, sp)) return;
-        inner_sp = sp;
-        target.reads_left = READS_PER_STEP;
+    for (bool is_fresh = true;; link = is_fresh ? link : 0) {
+        enum rule_kind kind = visit(context, frame.pc, frame.sp);
+        if (kind == RULE_UNKNOWN || kind == RULE_LAST || kind == RULE_CHAINED) return;
+        if (kind == RULE_SIGNAL && rule_code_ends_signal(frame.pc)) {
+            if (!unwinder_leave_signal_frame(&frame, &link, readable)) return;
+            is_fresh = true;
+            continue;
+        }
+        if (is_fresh || RULE_MAY_RISE) {
+            target = (struct target){.registers = frame, .link = link, .readable = readable};
+            if (!start(&cursor, &walking_space, &target)) return;
+        }
+        if (!take_step(&cursor, &target, &frame)) return;
+        is_fresh = false;
     }
 }
 

@@ -8,7 +8,7 @@
 struct call_note {
     const struct call_frame *frame; // NULL if there is no call
     uintptr_t return_address;
-    long number;
+    long number, first_argument;
     uint64_t began; // clock_now(), or clock_now_roughly() where that will do
 
     // Of the last call that our signal interrupted, wrapped or not.
@@ -23,6 +23,6 @@ static inline bool call_note_covers(const struct call_note *note, uintptr_t sp) 
     const struct call_frame *frame = note->frame;
     if (!frame || (uintptr_t)frame - sp > CALL_NOTE_DEPTH_MAX) return false;
     uintptr_t slot = (uintptr_t)&frame->return_address;
-    return (slot / PAGE_BYTES == sp / PAGE_BYTES || memory_is_readable(slot)) &&
+    return (slot / PAGE_BYTES_MIN == sp / PAGE_BYTES_MIN || memory_is_readable(slot)) &&
            frame->return_address == note->return_address;
 }

@@ -10,14 +10,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/close_range.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { STACK_BYTES = 256 << 10, SPARE_DESCRIPTORS = 4 };
+enum { STACK_BYTES = 256 << 10, SPARE_DESCRIPTORS = 4, UNSHARE_FIRST = 2 /* CLOSE_RANGE_UNSHARE */ };
 
 #define THREAD_FLAGS (CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_CHILD_CLEARTID)
 
@@ -50,7 +49,7 @@ static long descriptor_limit(void) {
 }
 
 static bool drop_descriptors(void) {
-    if (SYSCALL(close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) == 0) return true;
+    if (SYSCALL(close_range, 0, ~0U, UNSHARE_FIRST) == 0) return true;
     if (SYSCALL(unshare, CLONE_FILES) != 0) return false;
     for (long fd = descriptor_limit(); fd-- > 0;) SYSCALL(close, fd);
     return true;
@@ -70,8 +69,8 @@ static bool can_be_reaped(void) {
 bool helper_start(struct helper *helper, enum helper_kind kind, void (*run)(void *), void *argument) {
     // The exit of a namespace's first process would close it.
     if (kind >= HELPER_PROCESS && (!self_children_share_namespace() || !can_be_reaped())) return false;
-    size_t tls_bytes = glibc_static_tls_bytes();
-    char *stack = memory_map(STACK_BYTES + tls_bytes + PAGE_BYTES);
+    size_t tls_bytes = glibc_tls_reach();
+    char *stack = memory_map(STACK_BYTES + 2 * tls_bytes);
     if (!stack) return false;
     struct thread_control *control = (struct thread_control *)(stack + STACK_BYTES + tls_bytes);
     thread_control_copy_to(control);

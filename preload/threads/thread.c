@@ -15,6 +15,7 @@ THREAD_LOCAL struct thread *thread_current;
 struct thread *threads;
 struct table thread_stacks = {.record_size = sizeof(struct thread_stack)};
 
+static THREAD_LOCAL uintptr_t own_control;
 static struct lock lock;
 // A queue of records whose threads have ended, or may have.
 static struct thread *first_spare, *last_spare;
@@ -76,7 +77,7 @@ static void attach(struct thread *thread, struct thread_stack stack, struct rang
     // A signal handler that ran first may have had another record adopted, which is then left to lapse.
     if (thread_current) thread_current->tid = 0;
     thread->tid = stack.tid = (int)SYSCALL(gettid);
-    thread->control = stack.control = thread_pointer();
+    thread->control = stack.control = own_control = thread_pointer();
     struct thread_stack *record = table_insert(&thread_stacks, stack.control);
     if (record) *record = stack;
     stack_cache_adopt(thread->stacks, readable.start, readable.end);
@@ -127,10 +128,13 @@ void thread_discard(struct thread *thread) {
 void thread_begin(struct thread *thread, uintptr_t entry_sp) {
     struct thread_stack stack = {.range = thread->given_stack, .entry_sp = entry_sp};
     if (!range_contains(stack.range, entry_sp)) {
-        // The control block lies at the top of a stack that is at least as large as was asked for.
-        uintptr_t top = thread_pointer();
-        stack.range =
-            (struct range){MIN(top + GLIBC_CONTROL_BLOCK_BYTES_MAX - thread->stack_bytes, entry_sp), top};
+        // The thread pointer is near the top of a stack that is at least as large as was asked for.
+        uintptr_t control = thread_pointer();
+        size_t above = glibc_bytes_above_thread_pointer();
+        stack.range = (struct range){
+            above ? MIN(control + above + (TLS_LIES_ABOVE ? PAGE_BYTES : 0) - thread->stack_bytes, entry_sp)
+                  : entry_sp,
+            control};
         stack.owned_by_libc = true;
     }
     lock_acquire(&lock, RANK_THREADS);
@@ -163,6 +167,10 @@ void thread_release_result(uintptr_t control, const void *result) {
     struct thread_stack *stack = table_find(&thread_stacks, control);
     if (stack && (!result || stack->result == result)) stack->result = NULL;
     lock_release(&lock, RANK_THREADS);
+}
+
+bool thread_control_is_intact(uintptr_t control) {
+    return *(const uintptr_t *)((uintptr_t)&own_control - thread_pointer() + control) == control;
 }
 
 void threads_lock(void) {

@@ -66,6 +66,9 @@ extern HIDDEN THREAD_LOCAL struct thread *thread_current;
 extern HIDDEN struct thread *threads;
 extern HIDDEN struct table thread_stacks;
 
+// Whether the TLS of a thread that had this thread pointer is still there. Under os/fault.h.
+bool thread_control_is_intact(uintptr_t control);
+
 // Gives a record to a thread that did not start through us. NULL if memory is short.
 struct thread *thread_adopt(void);
 

@@ -1,6 +1,5 @@
 """`leaksweep run`: the command cannot tell, and no process goes unaccounted for."""
 
-import contextlib
 import os
 import pty
 import shutil

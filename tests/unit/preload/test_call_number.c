@@ -1,5 +1,5 @@
 // The code is given as bytes, up to the system call's instruction.
-#include "arch_call_number.h"
+#include "machine_call_number.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

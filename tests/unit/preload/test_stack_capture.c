@@ -188,7 +188,7 @@ static void a_capture_fits_on_a_stack_of_one_page(void **state) {
 static uintptr_t outermost_from_leaf;
 
 static NOINLINE uintptr_t find_outermost(void) {
-    return stack_outermost(STACK_ORIGIN(), false, UINTPTR_MAX);
+    return stack_outermost(STACK_ORIGIN(), false, 0, UINTPTR_MAX);
 }
 
 static void outermost_leaf(void) {

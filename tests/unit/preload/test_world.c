@@ -67,7 +67,7 @@ static int ends[2];
 static long read_while_parked(struct call_frame *frame, void *argument) {
     struct test_thread *thread = argument;
     char byte;
-    park_begin(thread_current, frame, SYS_read);
+    park_begin(thread_current, frame, SYS_read, CALL_UNKNOWN);
     thread->progress = 1;
     long result = SYSCALL(read, ends[0], &byte, 1);
     park_end(thread_current, frame);
@@ -125,7 +125,7 @@ static void a_parked_thread_that_wakes_waits_for_the_world(void **state) {
 
 static long park_and_leave(struct call_frame *frame, void *unused) {
     (void)unused;
-    park_begin(thread_current, frame, SYS_read);
+    park_begin(thread_current, frame, SYS_read, CALL_UNKNOWN);
     return 0;
 }
 

@@ -3,13 +3,13 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#define TEXT_OF(value) #value
-#define TEXT(macro) TEXT_OF(macro)
-
 // mov 8(%rsp), %edi; mov $SYS_exit_group, %eax; syscall; ret
 static const unsigned char EXIT_CODE[] = {0x8b, 0x7c, 0x24, 0x08, 0xb8, SYS_exit_group,
                                           0,    0,    0,    0x0f, 0x05, 0xc3};
-enum { FUNCTION_ALIGNMENT = 16 };
+
+struct range go_exit_code(void) {
+    return (struct range){(uintptr_t)EXIT_CODE, (uintptr_t)EXIT_CODE + sizeof EXIT_CODE};
+}
 
 __attribute__((used)) static frame_handler *exit_handler;
 
@@ -21,19 +21,11 @@ __asm__(ASM_FUNCTION(go_enter_exit) //
         "  and $-16, %rsp\n"
         "  mov exit_handler(%rip), %rdi\n"
         "  call frame_call\n"
-        "  mov %eax, %edi; mov $" TEXT(SYS_exit_group) ", %eax; syscall\n" //
+        "  mov %eax, %edi; mov $" ASM_TEXT(SYS_exit_group) ", %eax; syscall\n" //
         ASM_END(go_enter_exit));
 
-struct range go_find_exit(struct range code) {
-    for (uintptr_t at = ROUND_UP(code.start, FUNCTION_ALIGNMENT); at + sizeof EXIT_CODE <= code.end;
-         at += FUNCTION_ALIGNMENT)
-        if (memcmp((const void *)at, EXIT_CODE, sizeof EXIT_CODE) == 0)
-            return (struct range){at, at + sizeof EXIT_CODE};
-    return (struct range){0};
-}
-
 // movabs $go_enter_exit, %rax; jmp *%rax
-void go_redirect_exit(struct range function, frame_handler *handler) {
+void go_redirect_exit(uintptr_t function, frame_handler *handler) {
     struct __attribute__((packed)) {
         unsigned char load[2];
         void (*target)(void);
@@ -41,7 +33,7 @@ void go_redirect_exit(struct range function, frame_handler *handler) {
     } code = {{0x48, 0xb8}, go_enter_exit, {0xff, 0xe0}};
     _Static_assert(sizeof code <= sizeof EXIT_CODE, "the jump fits in the function");
     exit_handler = handler;
-    memcpy((void *)function.start, &code, sizeof code);
+    memcpy((void *)function, &code, sizeof code);
 }
 
 // It is r14. A frame has the preserved registers from r15 down.

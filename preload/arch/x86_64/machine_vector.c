@@ -1,17 +1,14 @@
 #include "arch_vector.h"
+#include "machine_features.h"
 
 #include <immintrin.h>
-#include <sys/platform/x86.h>
 
 #define AVX2 __attribute__((target("avx2,bmi,popcnt")))
 
 enum { READ_AHEAD_BYTES = 1024 };
 
 bool wide_vectors_exist(void) {
-    static _Atomic int known;
-    if (!known)
-        known = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(POPCNT) ? 1 : -1;
-    return known > 0;
+    return machine_has(FEATURE_WIDE_VECTORS);
 }
 
 ALWAYS_INLINE AVX2 __m256i within(uintptr_t at, __m256i lowest, __m256i spread) {

@@ -2,11 +2,11 @@
 // For signal handlers.
 #pragma once
 
-#include "prelude/compiler.h"
+#include "arch_call.h"
 
 #include <stdint.h>
 
-enum { CALL_UNKNOWN = -1 };
-
 // `instruction` made the call, with this stack pointer.
 long call_number_before(uintptr_t instruction, uintptr_t sp);
+
+bool call_instruction_is_cancellable(uintptr_t instruction);

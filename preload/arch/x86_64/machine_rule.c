@@ -24,3 +24,8 @@ struct rule rule_deduce(struct stack_origin caller) {
     if (!is_offset(saved_bp) || saved_bp > MIN(offset, (uintptr_t)RULE_SAVED_BP_MAX)) return other;
     return rule_make(kind, (uint32_t)offset, saved_bp);
 }
+
+// libc's tables cover its own.
+bool rule_code_ends_signal(uintptr_t pc) {
+    return pc == (uintptr_t)signal_frame_return;
+}

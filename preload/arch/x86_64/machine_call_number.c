@@ -1,4 +1,4 @@
-#include "arch_call_number.h"
+#include "machine_call_number.h"
 
 #include "arch_context.h"
 
@@ -54,17 +54,21 @@ static long number_of_cancellable_call(uintptr_t sp) {
     return CALL_UNKNOWN;
 }
 
-long call_number_before(uintptr_t instruction, uintptr_t sp) {
-    static const uint8_t clear_eax[] = {0x31, 0xc0};
+bool call_instruction_is_cancellable(uintptr_t instruction) {
     // mov 16(%rsp), %r9; mov %r11, 8(%rsp)
     static const uint8_t cancellable[] = {0x4c, 0x8b, 0x4c, 0x24, 0x10, 0x4c, 0x89, 0x5c, 0x24, 0x08};
+    const uint8_t *code = code_before(instruction, sizeof cancellable);
+    return code && memcmp(code, cancellable, sizeof cancellable) == 0;
+}
+
+long call_number_before(uintptr_t instruction, uintptr_t sp) {
+    static const uint8_t clear_eax[] = {0x31, 0xc0};
+
     const uint8_t *code = code_before(instruction, MOVE_LENGTH);
     if (!code) return CALL_UNKNOWN;
     if (code[0] == MOVE_TO_EAX && !code[3] && !code[4]) return code[1] | code[2] << 8;
     if (memcmp(code + MOVE_LENGTH - sizeof clear_eax, clear_eax, sizeof clear_eax) == 0) return 0;
     long offset = stack_load_offset(code, 0);
     if (offset >= 0) return number_at(sp + (uintptr_t)offset);
-    code = code_before(instruction, sizeof cancellable);
-    return code && memcmp(code, cancellable, sizeof cancellable) == 0 ? number_of_cancellable_call(sp)
-                                                                      : CALL_UNKNOWN;
+    return call_instruction_is_cancellable(instruction) ? number_of_cancellable_call(sp) : CALL_UNKNOWN;
 }

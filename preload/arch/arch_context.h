@@ -10,25 +10,22 @@
 typedef void signal_handler(int signal, siginfo_t *info, void *context);
 
 // The instruction that was interrupted.
-static inline uintptr_t context_pc(const ucontext_t *context) {
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-}
+static inline uintptr_t context_pc(const ucontext_t *context);
+static inline uintptr_t context_sp(const ucontext_t *context);
+static inline uintptr_t context_bp(const ucontext_t *context);
+// The register in which a call leaves its return address, or 0 if there is none.
+static inline uintptr_t context_link(const ucontext_t *context);
 
-static inline uintptr_t context_sp(const ucontext_t *context) {
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
-}
+// The addresses at which a signal's frame keeps those registers. `sp` is where its handler returns with.
+static inline struct stack_origin context_origin_slots(uintptr_t sp);
+static inline uintptr_t context_link_slot(uintptr_t sp);
+
+// It also defines SIGNAL_STACK_BYTES_MIN, as the kernel has it.
+#include "machine_context.h"
 
 // Its pc is no return address.
 static inline struct stack_origin context_origin(const ucontext_t *context) {
-    return (struct stack_origin){context_pc(context), context_sp(context),
-                                 (uintptr_t)context->uc_mcontext.gregs[REG_RBP]};
-}
-
-// The addresses at which a context that lies at `context` keeps each of those registers.
-static inline struct stack_origin context_origin_slots(uintptr_t context) {
-    uintptr_t general = context + offsetof(ucontext_t, uc_mcontext.gregs);
-    return (struct stack_origin){general + REG_RIP * sizeof(greg_t), general + REG_RSP * sizeof(greg_t),
-                                 general + REG_RBP * sizeof(greg_t)};
+    return (struct stack_origin){context_pc(context), context_sp(context), context_bp(context)};
 }
 
 // Calls visit() with each part of a signal frame that holds registers. The rest holds stale words.
@@ -48,12 +45,10 @@ void signal_frame_return(void);
 // A signal that comes before the counter shows it finds its pc in SIGNAL_ENTRY_CODE(name).
 #define SIGNAL_ENTRY(name, counter, amount, handler)                                                         \
     HIDDEN signal_handler name, name##_counted;                                                              \
-    __asm__(ASM_FUNCTION(name) "endbr64\nmov " #counter "@gottpoff(%rip), %rax\n"                            \
-                               "addl $" SIGNAL_ENTRY_TEXT(amount) ", %fs:(%rax)\n" ASM_LABEL(                \
-                                   name##_counted) "jmp " #handler "\n" ASM_END(name))
-#define SIGNAL_ENTRY_TEXT(amount) #amount
+    __asm__(ASM_FUNCTION(name) SIGNAL_ENTRY_INSTRUCTIONS(counter, amount) ASM_LABEL(name##_counted)          \
+                SIGNAL_ENTRY_JUMP #handler "\n" ASM_END(name))
 #define SIGNAL_ENTRY_CODE(name) ((struct range){(uintptr_t)(name), (uintptr_t)name##_counted})
 
 // Lets this thread read memory under any protection key. Returns what to restore.
-uint32_t protection_keys_open(void);
-void protection_keys_restore(uint32_t rights);
+uint64_t protection_keys_open(void);
+void protection_keys_restore(uint64_t rights);

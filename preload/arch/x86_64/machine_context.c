@@ -1,9 +1,9 @@
 #include "arch_context.h"
+#include "machine_features.h"
 
 #include <cpuid.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/platform/x86.h>
 
 // The XSAVE area begins with the x87 and SSE registers. The kernel marks it if more follows, and then a
 // header has the set of components that are in use.
@@ -93,13 +93,14 @@ void signal_frame_move(const siginfo_t *info, const ucontext_t *context, uintptr
 // byte before.
 __asm__(".pushsection .text\nnop\n" ASM_LABEL(signal_frame_return) "movq $15, %rax; syscall\n.popsection");
 
-uint32_t protection_keys_open(void) {
+uint64_t protection_keys_open(void) {
     uint32_t rights = 0;
-    if (CPU_FEATURE_PRESENT(OSPKE)) __asm__ volatile("rdpkru" : "=a"(rights) : "c"(0) : "rdx");
+    if (machine_has(FEATURE_PROTECTION_KEYS)) __asm__ volatile("rdpkru" : "=a"(rights) : "c"(0) : "rdx");
     protection_keys_restore(0);
     return rights;
 }
 
-void protection_keys_restore(uint32_t rights) {
-    if (CPU_FEATURE_PRESENT(OSPKE)) __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
+void protection_keys_restore(uint64_t rights) {
+    if (machine_has(FEATURE_PROTECTION_KEYS))
+        __asm__ volatile("wrpkru" : : "a"((uint32_t)rights), "c"(0), "d"(0) : "memory");
 }

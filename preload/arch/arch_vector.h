@@ -1,43 +1,25 @@
-// Comparing many bytes at once. The 16-byte forms work on every processor; the wide ones need more.
+// Comparing many bytes at once. The 16-byte forms work on every processor; the wide ones may need more.
 #pragma once
 
 #include "prelude/compiler.h"
 
-#include <emmintrin.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-typedef __m128i bytes16;
+// It defines bytes16.
+#include "machine_vector.h"
 
-ALWAYS_INLINE bytes16 bytes16_repeat(uint8_t byte) {
-    return _mm_set1_epi8((char)byte);
-}
-
+ALWAYS_INLINE bytes16 bytes16_repeat(uint8_t byte);
 // From a multiple of 16.
-ALWAYS_INLINE bytes16 bytes16_load(const void *address) {
-    return _mm_load_si128((const __m128i *)address);
-}
-
+ALWAYS_INLINE bytes16 bytes16_load(const void *address);
 // A bit for each byte that is the same in both.
-ALWAYS_INLINE unsigned bytes16_equal(bytes16 a, bytes16 b) {
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(a, b));
-}
-
+ALWAYS_INLINE unsigned bytes16_equal(bytes16 a, bytes16 b);
 // A bit for each byte that lies in [lowest, lowest + spread].
-ALWAYS_INLINE unsigned bytes16_within(bytes16 bytes, bytes16 lowest, bytes16 spread) {
-    bytes16 above = _mm_sub_epi8(bytes, lowest);
-    return bytes16_equal(_mm_min_epu8(above, spread), above);
-}
+ALWAYS_INLINE unsigned bytes16_within(bytes16 bytes, bytes16 lowest, bytes16 spread);
 
-// Takes the low 16 bits off a word, and returns them. From the same in C, gcc makes three instructions.
-ALWAYS_INLINE size_t word_take_low16(uint64_t *word) {
-    size_t low;
-    uint64_t rest = *word;
-    __asm__("movzwl %w0, %k1; shr $16, %0" : "+r"(rest), "=r"(low) : : "cc");
-    *word = rest;
-    return low;
-}
+// Takes the low 16 bits off a word, and returns them.
+ALWAYS_INLINE size_t word_take_low16(uint64_t *word);
 
 // ---- Only if wide_vectors_exist() ----
 

@@ -1,10 +1,14 @@
 #include "arch_call.h"
+#include "machine_call_number.h"
 
 #include <errno.h>
 #include <string.h>
 
 enum { SYSCALL_LENGTH = 2, RESUME_FLAG = 1 << 16 };
-// No address, and no number that a program is likely to have in rcx.
+const bool call_loses_number = true;
+
+// Making a call overwrites rcx, so marks go there. This is no address, and no number that a program is likely
+// to have.
 static const greg_t MARK_BASE = 0x6c65616b73777000;
 
 static bool code_is(uintptr_t address, const char code[static 2]) {
@@ -37,6 +41,10 @@ void call_arguments(const ucontext_t *context, long arguments[ARGUMENT_REGISTERS
     for (int i = 0; i < ARGUMENT_REGISTERS; i++) arguments[i] = context->uc_mcontext.gregs[order[i]];
 }
 
+bool call_is_at_cancellation_point(const ucontext_t *context) {
+    return call_instruction_is_cancellable(context_pc(context) - SYSCALL_LENGTH);
+}
+
 void call_finish(ucontext_t *context, long result) {
     context->uc_mcontext.gregs[REG_RAX] = result;
     context->uc_mcontext.gregs[REG_RCX] = 0;
@@ -46,7 +54,11 @@ void call_disown(ucontext_t *context) {
     if (call_position_of(context) == CALL_RETURNED) call_finish(context, call_result(context));
 }
 
-void call_rewind(ucontext_t *context, long number, enum call_mark mark) {
+void call_forget(void) {
+}
+
+void call_rewind(ucontext_t *context, long number, long first_argument, enum call_mark mark) {
+    (void)first_argument;
     greg_t *registers = context->uc_mcontext.gregs;
     registers[REG_RIP] = registers[REG_RCX] - SYSCALL_LENGTH;
     registers[REG_RAX] = number;
@@ -65,15 +77,10 @@ void call_interrupt(ucontext_t *context) {
     call_finish(context, -EINTR);
 }
 
-_Static_assert(offsetof(struct resumed_call, mask) == 56 && offsetof(struct resumed_call, result) == 64 &&
-                   offsetof(struct resumed_call, blocked_after) == 72,
-               "the assembly below has these offsets");
-
 // rt_sigprocmask(edi, rsi, NULL, 8)
 #define CHANGE_MASK "  mov $14, %eax; xor %edx, %edx; mov $8, %r10d; syscall\n"
 
 // The call is in rbx all the while that signals are let in.
-extern HIDDEN const char resume_unmasked[], resume_returned[], resume_masked[];
 // clang-format off
 __asm__(ASM_FUNCTION(call_resume)
         "  push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16\n"
@@ -89,11 +96,6 @@ __asm__(ASM_FUNCTION(call_resume)
         ASM_END(call_resume));
 // clang-format on
 
-struct resumed_call *call_resumed_in(const ucontext_t *context) {
-    uintptr_t pc = context_pc(context);
-    if (!range_contains((struct range){(uintptr_t)resume_unmasked, (uintptr_t)resume_masked}, pc))
-        return NULL;
-    struct resumed_call *call = (struct resumed_call *)context->uc_mcontext.gregs[REG_RBX];
-    if (pc == (uintptr_t)resume_returned) call->result = call_result(context);
-    return call;
+struct resumed_call *call_resumed_by(const ucontext_t *context) {
+    return (struct resumed_call *)context->uc_mcontext.gregs[REG_RBX];
 }
