@@ -18,7 +18,7 @@ packages_for() {
         test-all) echo nginx memcached redis-server chromium chromium-driver golang-go rustc meson \
             python3-pytest python3-dev gcc-aarch64-linux-gnu ;;
         lint) echo clang-format clang-tidy libclang-rt-dev libgc-dev shellcheck mypy pyflakes3 python3-dev ;;
-        systems) echo mmdebstrap debian-archive-keyring util-linux cpio e2fsprogs iproute2 ;;
+        systems) echo mmdebstrap debian-archive-keyring util-linux cpio e2fsprogs iproute2 binutils ;;
         machines) echo qemu-system-arm qemu-system-x86 ;;
         cross) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu cmake make pkg-config ;;
         bench) echo g++ clang python3 perl lua5.4 jq sqlite3 gawk libgc-dev ruby php-cli ;;

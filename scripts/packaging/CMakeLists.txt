@@ -48,10 +48,9 @@ install(FILES completion.bash RENAME leaksweep DESTINATION share/bash-completion
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/leaksweep)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md copyright DESTINATION share/doc/leaksweep OPTIONAL)
 
-set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_GENERATOR DEB)
 set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
-set(CPACK_PACKAGE_FILE_NAME leaksweep-${PROJECT_VERSION}-linux-x86_64)
 set(CPACK_PACKAGE_CONTACT "leaksweep <leaksweep@localhost>" CACHE STRING "The Maintainer field of the .deb")
 set(CPACK_PACKAGE_DESCRIPTION "leaksweep finds the memory that a program loses, with the full stack of each
 allocation, and can reclaim it while the program runs. It needs no rebuild.")

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -48,25 +49,31 @@ def packages_for(*sets: str) -> list[str]:
 def cached(name: str, recipe: object, make: Callable[[Path], None]) -> Path:
     """A folder of the cache. `make` fills it, unless it was filled to the end from an equal recipe."""
     CACHE.mkdir(parents=True, exist_ok=True)
+    # Checkouts with different recipes may share a cache, and must not remake what the other is using.
+    name += "-" + hashlib.sha256(repr(recipe).encode()).hexdigest()[:8]
     folder, stamp = CACHE / name, CACHE / f"{name}.made"
-    digest = hashlib.sha256(repr(recipe).encode()).hexdigest()
     with open(CACHE / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder.is_dir() and stamp.exists() and stamp.read_text() == digest):
+        if not (folder.is_dir() and stamp.exists()):
             say(f"Making {folder}")
             stamp.unlink(missing_ok=True)
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             make(folder)
-            stamp.write_text(digest)
+            stamp.touch()
     return folder
+
+
+def require_root() -> None:
+    if platform.machine() != "x86_64":
+        raise Failure("it runs compilers for x86-64, so run it on such a machine")
+    if os.geteuid() != 0:
+        raise Failure("it makes root file systems, so run it as root")
 
 
 def main(work: Callable[[], int]) -> None:
     """Runs a script's work, and exits with its status."""
     try:
-        if os.geteuid() != 0:
-            raise Failure("it makes root file systems, so run it as root")
         sys.exit(work())
     except Failure as failure:
         say(f"{Path(sys.argv[0]).name}: {failure}")

@@ -7,6 +7,7 @@
     honest: yes               it may be listed as not checked instead, but never with a wrong verdict
     probe: yes                `leaksweep check` is run on it, over and over, until it ends
     root: yes                 it is skipped for other users
+    arch: NAME                it is for x86_64 or aarch64 alone
     options: FLAGS            for `leaksweep run`
     libs: FLAGS               for the linker
     plugin: yes               it is also built with -DPLUGIN, and gets that library as its argument
@@ -24,6 +25,7 @@ times.
 
 import json
 import os
+import platform
 import re
 
 import harness
@@ -43,10 +45,16 @@ class Case:
         self.misuses = int(self.header.get("misuses", 0))
         self.leaks = tuple(map(int, self.header.get("leaks", "").split()))
 
-    def command(self):
-        libraries = self.header.get("libs", "").split()
+    def suits(self, architecture):
+        return self.header.get("arch", architecture) == architecture
+
+    def builds(self):
+        """The compiler's flags for each word of the command."""
         builds = [[], ["-DPLUGIN", "-shared", "-fPIC"]] if "plugin" in self.header else [[]]
-        return [harness.compile_program(self.source, *flags, *libraries) for flags in builds]
+        return [[*flags, *self.header.get("libs", "").split()] for flags in builds]
+
+    def command(self):
+        return [harness.compile_program(self.source, *flags) for flags in self.builds()]
 
 
 class CaseTest(harness.TestCase):
@@ -91,7 +99,7 @@ class ReclaimTest(CaseTest):
     strategy = None
 
     def check(self, case):
-        forced = [] if case.header.keys() & {"mode", "steady"} else ["--cycle-every-ms=5"]
+        forced = [] if case.header.keys() & {"mode", "steady"} else [f"--cycle-every-ms={5 * harness.SLOWDOWN}"]
         result = self.run_to_its_end(
             case, f"--reclaim={self.strategy}", "--poison", "--stats", "--collect-at-exit", *forced
         )
@@ -107,12 +115,33 @@ class ReclaimTest(CaseTest):
             self.assertGreater(min(cycles), 0, result.stderr)
 
 
-def with_mode(*modes):
-    """A class decorator that adds a test for each case with one of these modes. None stands for no mode."""
+class FreeTest(ReclaimTest):
+    strategy = "free"
+
+
+class SpillTest(ReclaimTest):
+    strategy = "spill"
+
+
+TESTS_OF_MODE = {
+    None: [ReportTest, FreeTest, SpillTest],
+    "reclaim": [FreeTest, SpillTest],
+    "free": [FreeTest],
+    "spill": [SpillTest],
+}
+
+
+def sources(folder=CASES):
+    return sorted([*folder.glob("*.c"), *folder.glob("*.cc")])
+
+
+def with_cases(garbage):
+    """A class decorator that adds a test for each case that the class suits: of those with a mode, or the rest."""
 
     def add_to(suite):
-        for case in map(Case, sorted([*CASES.glob("*.c"), *CASES.glob("*.cc")])):
-            if case.header.get("mode") in modes:
+        for case in map(Case, sources()):
+            mode = case.header.get("mode")
+            if bool(mode) == garbage and case.suits(platform.machine()) and suite.__base__ in TESTS_OF_MODE[mode]:
                 suite.add(case)
         return suite
 

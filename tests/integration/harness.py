@@ -3,6 +3,8 @@
 To run one file by hand: LEAKSWEEP_BUILD=build python3 -m unittest discover -s tests/integration -p FILE
 """
 
+from __future__ import annotations
+
 import atexit
 import contextlib
 import functools
@@ -25,7 +27,8 @@ LEAKSWEEP = BUILD / "bin" / "leaksweep"
 LIBRARY = BUILD / "lib" / "libleaksweep.so"
 
 LEAKS_FOUND, NOT_CHECKED, OWN_ERROR = 23, 24, 125
-TIMEOUT = 120  # seconds; it catches a hang, and says nothing about speed
+SLOWDOWN = int(os.environ.get("LEAKSWEEP_SLOWDOWN", 1))  # of an emulated machine
+TIMEOUT = 120 * SLOWDOWN  # seconds; it catches a hang, and says nothing about speed
 ENVIRONMENT = {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL": "C.UTF-8"}
 
 
@@ -47,14 +50,18 @@ def public_prefix():
     return prefix
 
 
+def compiler_command(source, *flags, compiler, output):
+    common = ["-O2", "-g", "-w", "-pthread", "-D_GNU_SOURCE", "-I", PROGRAMS, "-I", INCLUDE]
+    return [compiler, *common, source, "-o", output, *flags]
+
+
 @functools.cache
 def compile_program(source, *flags, compiler=None, output=None):
     """Builds a C or C++ file, named from tests/programs, once. The flags come last, so they override."""
     source = PROGRAMS / source
     output = output or scratch_folder() / source.stem
     compiler = compiler or ("c++" if source.suffix == ".cc" else "cc")
-    common = ["-O2", "-g", "-w", "-pthread", "-D_GNU_SOURCE", "-I", PROGRAMS, "-I", INCLUDE]
-    subprocess.run([compiler, *common, source, "-o", output, *flags], check=True)
+    subprocess.run(compiler_command(source, *flags, compiler=compiler, output=output), check=True)
     return Path(output)
 
 
@@ -83,7 +90,7 @@ def wait_until(condition, what, timeout=TIMEOUT):
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"timed out waiting for {what}")
-        time.sleep(0.005)
+        time.sleep(0.005 * SLOWDOWN)
     return value
 
 
@@ -167,7 +174,7 @@ def check_until_it_ends(process):
     reports = []
     deadline = time.monotonic() + TIMEOUT
     while not process.ended() and time.monotonic() < deadline:
-        result = leaksweep("check", "--timeout=2s", "--format=json", process.pid)
+        result = leaksweep("check", f"--timeout={2 * SLOWDOWN}s", "--format=json", process.pid)
         if result.status in (0, LEAKS_FOUND):
             reports.append(json.loads(result.stdout))
     return reports

@@ -3,16 +3,16 @@
 import cases
 
 
-@cases.with_mode(None)
+@cases.with_cases(garbage=False)
 class Report(cases.ReportTest):
     pass
 
 
-@cases.with_mode(None)
-class Free(cases.ReclaimTest):
-    strategy = "free"
+@cases.with_cases(garbage=False)
+class Free(cases.FreeTest):
+    pass
 
 
-@cases.with_mode(None)
-class Spill(cases.ReclaimTest):
-    strategy = "spill"
+@cases.with_cases(garbage=False)
+class Spill(cases.SpillTest):
+    pass

@@ -3,11 +3,11 @@
 import cases
 
 
-@cases.with_mode("reclaim", "free")
-class Free(cases.ReclaimTest):
-    strategy = "free"
+@cases.with_cases(garbage=True)
+class Free(cases.FreeTest):
+    pass
 
 
-@cases.with_mode("reclaim", "spill")
-class Spill(cases.ReclaimTest):
-    strategy = "spill"
+@cases.with_cases(garbage=True)
+class Spill(cases.SpillTest):
+    pass

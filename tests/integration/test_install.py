@@ -103,21 +103,10 @@ class Prefix(InstallTest):
 
 
 class Packages(InstallTest):
-    def pack(self, generator, pattern):
-        self.succeed(
-            "cpack", "--config", harness.BUILD / "CPackConfig.cmake", "-G", generator, "-B", self.folder
-        )
-        [package] = self.folder.glob(pattern)
-        return package
-
-    def test_the_tarball_works_wherever_it_is_unpacked(self):
-        shutil.unpack_archive(self.pack("TGZ", "*.tar.gz"), self.folder / "elsewhere")
-        [prefix] = (self.folder / "elsewhere").iterdir()
-        self.assert_works_from(prefix)
-
     @harness.needs("dpkg-shlibdeps", "file")
     def test_the_deb_works_and_names_its_dependencies(self):
-        package = self.pack("DEB", "*.deb")
+        self.succeed("cpack", "--config", harness.BUILD / "CPackConfig.cmake", "-B", self.folder)
+        [package] = self.folder.glob("*.deb")
         depends = self.succeed("dpkg-deb", "--field", package, "Depends")
         for library in ("libc6", "libdw1", "libglib2.0", "libjansson4", "libunwind8"):
             self.assertIn(library, depends)
