@@ -1,5 +1,3 @@
-option(LEAKSWEEP_PORTABLE "Link a static libunwind into the library, which then needs nothing but glibc" OFF)
-
 pkg_check_modules(UNWIND REQUIRED libunwind-generic)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(machine aarch64)

@@ -99,7 +99,8 @@ static struct step *find_step(struct folding *folding, struct step *from, const 
                                                           .depth = from->holder.depth + 1,
                                                           .origin = transition.origin,
                                                           .class = transition.class});
-    g_hash_table_add(folding->transitions, g_memdup2(&transition, sizeof transition));
+    g_hash_table_add(folding->transitions,
+                     memcpy(g_malloc(sizeof transition), &transition, sizeof transition));
     return transition.to;
 }
 

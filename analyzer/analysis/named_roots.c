@@ -81,7 +81,8 @@ static void add_kind(struct named_roots *named, struct naming *naming, enum leak
 
 struct named_roots named_roots_find(struct symbolizer *symbolizer, const struct process *process) {
     struct named_roots named = {.roots = g_ptr_array_new_with_free_func(free_root),
-                                .edges = g_new(struct heap_root_edge, process->root_count)};
+                                .edges = g_new(struct heap_root_edge, process->root_count),
+                                .edge_count = 0};
     g_autoptr(GHashTable) by_place = g_hash_table_new(NULL, NULL);
     struct naming naming = {.symbolizer = symbolizer, .process = process, .by_place = by_place};
     add_kind(&named, &naming, LEAKS_ROOT_GLOBAL);

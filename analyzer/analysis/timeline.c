@@ -108,7 +108,8 @@ static void add_to_sample(struct track *track, enum memory_kind kind, const char
     if (!series) {
         series = g_new(struct series, 1);
         *series = (struct series){.track = track, .kind = kind, .stack = site->stack};
-        series->stack.frames = g_memdup2(site->stack.frames, site->stack.count * sizeof *site->stack.frames);
+        size_t size = site->stack.count * sizeof *site->stack.frames;
+        series->stack.frames = size ? memcpy(g_malloc(size), site->stack.frames, size) : NULL;
         g_hash_table_insert(track->series[kind], &series->stack, series);
     }
     memcpy(series->id, id, sizeof series->id);

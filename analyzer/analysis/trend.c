@@ -2,13 +2,14 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <string.h>
 
 // Growth whose last quarter is this many times slower than its middle half is a cache that is filling up.
 enum { SLOWDOWN_OF_A_WARM_UP = 3 };
 
 // The floor is what was never given back: at each sample, the least of it and all later ones.
 static uint64_t *find_floor(const uint64_t *samples, size_t count) {
-    uint64_t *floor = g_memdup2(samples, count * sizeof *samples);
+    uint64_t *floor = memcpy(g_new(uint64_t, count), samples, count * sizeof *samples);
     for (size_t i = count - 1; i-- > 0;) floor[i] = MIN(floor[i], floor[i + 1]);
     return floor;
 }

@@ -134,8 +134,15 @@ char *words_hits(const GArray *hits) {
     return g_strdup(words_count(hits->len, "process").text);
 }
 
+// Those that end a process. glibc has their names only from 2.32 on.
 static struct words signal_name(int number) {
-    const char *name = sigabbrev_np(number);
+#define NAMED(name) [SIG##name] = #name
+    static const char *const names[NSIG] = {NAMED(HUP),  NAMED(INT),  NAMED(QUIT),   NAMED(ILL),  NAMED(TRAP),
+                                            NAMED(ABRT), NAMED(BUS),  NAMED(FPE),    NAMED(KILL), NAMED(USR1),
+                                            NAMED(SEGV), NAMED(USR2), NAMED(PIPE),   NAMED(ALRM), NAMED(TERM),
+                                            NAMED(XCPU), NAMED(XFSZ), NAMED(VTALRM), NAMED(PROF), NAMED(IO),
+                                            NAMED(PWR),  NAMED(SYS)};
+    const char *name = number > 0 && number < NSIG ? names[number] : NULL;
     return name ? words_of("SIG%s", name) : words_of("signal %d", number);
 }
 

@@ -11,7 +11,8 @@ struct type_number {
 };
 
 bool catalog_init(struct catalog *catalog) {
-    *catalog = (struct catalog){.type_numbers = TABLE_OF(struct type_number)};
+    *catalog = (struct catalog){0};
+    catalog->type_numbers = TABLE_OF(struct type_number);
     catalog->site_numbers = memory_map((stack_id_limit() + 1UL) * sizeof *catalog->site_numbers);
     return catalog->site_numbers && VECTOR_RESERVE(&catalog->sites, 1);
 }

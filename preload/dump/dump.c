@@ -41,7 +41,7 @@ void dump_outcome(struct dump *dump, enum leaks_outcome outcome, int detail) {
 static void count_span(struct census *census, struct span *span, unsigned class_id) {
     struct dump *dump = census->dump;
     uint32_t not_lost =
-        (pages_is_spilled(span) ? WORD_SUSPECT : 0) | (dump->scope_only ? WORD_OUT_OF_SCOPE : 0);
+        (pages_is_spilled(span) ? WORD_SUSPECT : 0U) | (dump->scope_only ? WORD_OUT_OF_SCOPE : 0U);
     for (size_t slot = 0, count = span_slot_count(class_id); slot < count; slot++) {
         struct block block = span_block(span, class_id, slot);
         uint32_t word = block_word(&block);

@@ -32,6 +32,17 @@ HELPER __attribute__((noreturn)) void check_failed(int line, const char *text) {
 }
 
 // Zeroes 32 KiB of dead stack below the caller, and the caller-saved registers.
+#ifdef __aarch64__
+void scrub(void) __asm__("scrub");
+__asm__(
+    ".pushsection .text\n.balign 4\n.local scrub\n.type scrub, %function\nscrub: .cfi_startproc\n"
+    "mov x0, sp; sub sp, sp, 32768; .cfi_adjust_cfa_offset 32768\n"
+    "1: stp xzr, xzr, [x0, -16]!; cmp sp, x0; b.lo 1b\n"
+    "add sp, sp, 32768; .cfi_adjust_cfa_offset -32768\n"
+    ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18\n mov x\\n, xzr\n .endr\n"
+    ".irp n,0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n movi v\\n\\().2d, 0\n .endr\n"
+    "ret; .cfi_endproc\n.popsection");
+#else
 HELPER __attribute__((naked)) void scrub(void) {
     __asm__("sub $32768, %rsp; .cfi_adjust_cfa_offset 32768\n"
             "mov %rsp, %rdi; mov $4096, %ecx; xor %eax, %eax; rep stosq\n"
@@ -39,6 +50,21 @@ HELPER __attribute__((naked)) void scrub(void) {
             ".irp r,rdx,rsi,rdi,r8,r9,r10,r11\n xor %\\r, %\\r\n .endr\n"
             ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n pxor %xmm\\n, %xmm\\n\n .endr\n"
             "ret");
+}
+#endif
+
+// A system call by an instruction of the program's own, with its number in a variable.
+HELPER long raw_call(long number, long a, long b, long c, long d) {
+#ifdef __aarch64__
+    register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c, x3 __asm__("x3") = d;
+    register long x8 __asm__("x8") = number;
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x8) : "memory");
+    return x0;
+#else
+    register long r10 __asm__("r10") = d;
+    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
+    return number;
+#endif
 }
 
 HELPER void say_ok(void) {

@@ -1,5 +1,6 @@
 // what: kept data is reachable only from a spinning thread's r14, xmm9 and red zone
 // mode: reclaim
+// arch: x86_64
 #include "case.h"
 
 static volatile int stop;

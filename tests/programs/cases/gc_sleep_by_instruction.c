@@ -6,11 +6,7 @@
 
 static volatile int stop;
 
-static NOINLINE long call(long number, long a, long b, long c) {
-    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
-    return number;
-}
-
+#ifdef __x86_64__
 static NOINLINE long select_nothing(struct timeval *limit) {
     register long r10 __asm__("r10") = 0;
     register struct timeval *r8 __asm__("r8") = limit;
@@ -21,6 +17,18 @@ static NOINLINE long select_nothing(struct timeval *limit) {
                      : "rcx", "r11", "memory");
     return result;
 }
+#else
+// The result overwrites the first argument, which the code before the call loads.
+static NOINLINE long select_nothing(struct timeval *limit) {
+    struct timespec span = {limit->tv_sec, limit->tv_usec * 1000};
+    register long x0 __asm__("x0"), x4 __asm__("x4") = (long)&span;
+    __asm__ volatile("mov x0, 0; mov x1, 0; mov x2, 0; mov x3, 0; mov x5, 0; mov x8, %2; svc 0"
+                     : "=&r"(x0)
+                     : "r"(x4), "i"(SYS_pselect6)
+                     : "x1", "x2", "x3", "x5", "x8", "memory");
+    return x0;
+}
+#endif
 
 static void *sleeper(void *kind) {
     struct node *kept = chain(1);
@@ -29,8 +37,12 @@ static void *sleeper(void *kind) {
         int64_t began = now_ns();
         struct timespec span = {0, 50000000};
         struct timeval limit = {0, 50000};
-        if (kind == (void *)0) CHECK(call(SYS_nanosleep, (long)&span, 0, 0) == 0);
-        if (kind == (void *)1) CHECK(call(SYS_poll, 0, 0, 50) == 0);
+        if (kind == (void *)0) CHECK(raw_call(SYS_nanosleep, (long)&span, 0, 0, 0) == 0);
+#ifdef SYS_poll
+        if (kind == (void *)1) CHECK(raw_call(SYS_poll, 0, 0, 50, 0) == 0);
+#else
+        if (kind == (void *)1) CHECK(raw_call(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, (long)&span, 0) == 0);
+#endif
         if (kind == (void *)2) CHECK(select_nothing(&limit) == 0);
         CHECK(now_ns() - began >= 50000000);
     }

@@ -1,5 +1,6 @@
 // what: the only pointer is in a callee-saved register of a spinning thread
 // leaks: 0 0
+// arch: x86_64
 #include "case.h"
 
 static int stop;

@@ -1,6 +1,7 @@
 // what: the only pointer is in an AVX-512 mask register of a spinning thread, where compilers do spill
 //       pointers
 // leaks: 0 0
+// arch: x86_64
 #include "case.h"
 
 static void *worker(void *unused) {

@@ -1,5 +1,6 @@
 // what: the only pointer is in an xmm register of a spinning thread, where compilers do spill pointers
 // leaks: 0 0
+// arch: x86_64
 #include "case.h"
 
 static int stop;

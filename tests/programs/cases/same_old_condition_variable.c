@@ -1,6 +1,7 @@
 // what: a program that is bound to the first version of the condition variable functions waits and is
 //       woken
 // leaks: 0 0
+// arch: x86_64
 #include "case.h"
 __asm__(".symver pthread_cond_wait, pthread_cond_wait@GLIBC_2.2.5\n"
         ".symver pthread_cond_signal, pthread_cond_signal@GLIBC_2.2.5");

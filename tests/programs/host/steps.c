@@ -339,7 +339,7 @@ STEP(call_exit_group) {
 }
 
 STEP(exit_behind_libc) {
-    __asm__ volatile("syscall" : : "a"(SYS_exit_group), "D"(0));
+    raw_call(SYS_exit_group, 0, 0, 0, 0);
 }
 
 static void run_steps(char **steps);
