@@ -127,7 +127,34 @@ static NOINLINE void realigned_frame(uint64_t path, unsigned levels, void (*leaf
     KEEP_FRAME();
 }
 
-frame frame_pointer_frame, data_in_bp_frame, rbx_frame;
+frame frame_pointer_frame, data_in_bp_frame, unusual_frame;
+#ifdef __aarch64__
+__asm__(".pushsection .text\n"
+        // Its return address lies at the bottom, as gcc puts it.
+        "frame_pointer_frame: .cfi_startproc\n"
+        "stp x29, x30, [sp, -48]!; .cfi_def_cfa_offset 48; .cfi_offset x29, -48; .cfi_offset x30, -40\n"
+        "mov x29, sp; .cfi_def_cfa_register x29\n"
+        "bl oracle_descend\n"
+        "ldp x29, x30, [sp], 48; .cfi_def_cfa sp, 0; .cfi_restore x29; .cfi_restore x30\n"
+        "ret; .cfi_endproc\n"
+
+        "data_in_bp_frame: .cfi_startproc\n"
+        "sub sp, sp, 32; .cfi_def_cfa_offset 32\n"
+        "stp x29, x30, [sp, 16]; .cfi_offset x29, -16; .cfi_offset x30, -8\n"
+        "and x29, x0, 3\n"
+        "bl oracle_descend\n"
+        "ldp x29, x30, [sp, 16]; .cfi_restore x29; .cfi_restore x30\n"
+        "add sp, sp, 32; .cfi_def_cfa_offset 0\n"
+        "ret; .cfi_endproc\n"
+
+        // No rule has the frame pointer above the return address.
+        "unusual_frame: .cfi_startproc\n"
+        "stp x30, x29, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16; .cfi_offset x29, -8\n"
+        "bl oracle_descend\n"
+        "ldp x30, x29, [sp], 16; .cfi_def_cfa_offset 0; .cfi_restore x29; .cfi_restore x30\n"
+        "ret; .cfi_endproc\n"
+        ".popsection");
+#else
 __asm__(".pushsection .text\n"
         "frame_pointer_frame: .cfi_startproc\n"
         "push %rbp; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %rbp, 0\n"
@@ -144,7 +171,7 @@ __asm__(".pushsection .text\n"
         "ret; .cfi_endproc\n"
 
         // Like the loader's lazy binding, which finds its caller through rbx. Its callee saves that.
-        "rbx_frame: .cfi_startproc\n"
+        "unusual_frame: .cfi_startproc\n"
         "push %rbx; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %rbx, 0\n"
         "mov %rsp, %rbx; .cfi_def_cfa_register %rbx\n"
         "and $-64, %rsp\n"
@@ -158,6 +185,7 @@ __asm__(".pushsection .text\n"
         "pop %rbx; .cfi_adjust_cfa_offset -8\n"
         "ret; .cfi_endproc\n"
         ".popsection");
+#endif
 
 // NOLINTNEXTLINE(misc-no-recursion)
 NOINLINE void oracle_descend(uint64_t path, unsigned levels, void (*leaf)(void)) {
@@ -166,6 +194,6 @@ NOINLINE void oracle_descend(uint64_t path, unsigned levels, void (*leaf)(void))
     if (!levels)
         leaf();
     else
-        (path % 256 == 255 ? rbx_frame : kinds[path % 8])(path >> 3 | path << 61, levels - 1, leaf);
+        (path % 256 == 255 ? unusual_frame : kinds[path % 8])(path >> 3 | path << 61, levels - 1, leaf);
     KEEP_FRAME();
 }

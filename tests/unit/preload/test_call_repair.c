@@ -56,13 +56,15 @@ static void a_wait_ends_when_its_time_is_up(void **state) {
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 2 * MS * 1000}, sizeof(struct timeval));
     const struct call calls[] = {
         {SYS_nanosleep, {(long)&span}, .result = 0},
-        {SYS_poll, {0, 0, MS}, .result = 0},
         {SYS_ppoll, {0, 0, (long)&counted_down, (long)&none, sizeof none}, .result = 0},
-        {SYS_epoll_wait, {poller, (long)&event, 1, MS}, .result = 0},
         {SYS_epoll_pwait, {poller, (long)&event, 1, MS, (long)&none, sizeof none}, .result = 0},
         {SYS_futex, {(long)&word, 0, 0, (long)&span}, .result = -ETIMEDOUT},
         {SYS_rt_sigtimedwait, {(long)&awaited, 0, (long)&span, sizeof awaited}, .result = -EAGAIN},
         {SYS_read, {ends[0], (long)&event, 1}, .result = -EAGAIN},
+#ifdef SYS_poll
+        {SYS_poll, {0, 0, MS}, .result = 0},
+        {SYS_epoll_wait, {poller, (long)&event, 1, MS}, .result = 0},
+#endif
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         struct test_thread thread;
@@ -134,7 +136,7 @@ static void the_programs_signal_does_to_a_call_what_it_would_have_done(void **st
         assert_int_equal(interrupt(read_call, 0, during_stop, -1), -EINTR);
         assert_int_equal(interrupt(read_call, SA_RESTART, during_stop, ends[1]), 1);
         const struct call always_ended[] = {{SYS_nanosleep, {(long)&long_time}, .result = 0},
-                                            {SYS_pause, {0}, .result = 0},
+                                            {SYS_ppoll, {0}, .result = 0},
                                             {SYS_rt_sigsuspend, {(long)&none, sizeof none}, .result = 0}};
         for (size_t i = 0; i < COUNT_OF(always_ended); i++)
             assert_int_equal(interrupt(always_ended[i], SA_RESTART, during_stop, -1), -EINTR);

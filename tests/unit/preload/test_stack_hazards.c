@@ -23,6 +23,29 @@ static void capture_leaf(void) {
 typedef void caller(void (*leaf)(void), uintptr_t value);
 caller call_without_tables, call_with_wrong_size, call_with_bp, call_with_looping_rule;
 
+#ifdef __aarch64__
+#define ENTER "stp x29, x30, [sp, -16]!\n"
+#define CALL_AND_LEAVE "blr x0; ldp x29, x30, [sp], 16; ret\n"
+#define SAVED ".cfi_offset x29, -16; .cfi_offset x30, -8\n"
+static const uint32_t generated[] = {0xa9bf7bfd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0}; // ENTER CALL_AND_LEAVE
+enum { GENERATED_CALL_END = 8 };
+
+__asm__(".pushsection .text\n"
+        "call_without_tables:\n" ENTER "mov x29, sp\n" CALL_AND_LEAVE
+
+        "call_with_wrong_size: .cfi_startproc\n" ENTER ".cfi_def_cfa_offset 0x7ffffff0\n" SAVED CALL_AND_LEAVE
+        ".cfi_endproc\n"
+
+        "call_with_bp: .cfi_startproc\n" ENTER ".cfi_def_cfa x29, 16\n" SAVED "mov x29, x1\n" CALL_AND_LEAVE
+        ".cfi_endproc\n"
+
+        "call_with_looping_rule: .cfi_startproc\n" ENTER
+        ".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n" SAVED CALL_AND_LEAVE ".cfi_endproc\n"
+        ".popsection");
+#else
+static const unsigned char generated[] = {0x55, 0xff, 0xd7, 0x5d, 0xc3}; // push rbp; call rdi; pop rbp; ret
+enum { GENERATED_CALL_END = 3 };
+
 __asm__(".pushsection .text\n"
         "call_without_tables:\n"
         "push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret\n"
@@ -40,6 +63,7 @@ __asm__(".pushsection .text\n"
         "push %rbp; .cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n"
         "call *%rdi; pop %rbp; ret; .cfi_endproc\n"
         ".popsection");
+#endif
 
 // The stack is the leaf and its caller, whether it is walked, followed or memoized.
 static void assert_ends_at(caller *call, uintptr_t value, unsigned repeats) {
@@ -60,14 +84,13 @@ static void code_without_unwind_tables_ends_the_stack(void **state) {
 
 static void generated_code_ends_the_stack(void **state) {
     (void)state;
-    // push rbp; call rdi; pop rbp; ret
-    static const unsigned char code[] = {0x55, 0xff, 0xd7, 0x5d, 0xc3};
-    void *page = mmap(NULL, sizeof code, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    memcpy(page, code, sizeof code);
-    assert_int_equal(mprotect(page, sizeof code, PROT_READ | PROT_EXEC), 0);
+    void *page = mmap(NULL, sizeof generated, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(page, generated, sizeof generated);
+    assert_int_equal(mprotect(page, sizeof generated, PROT_READ | PROT_EXEC), 0);
+    __builtin___clear_cache(page, (char *)page + sizeof generated);
     assert_ends_at((caller *)page, 0, ORACLE_WARM);
-    assert_int_equal(captured.frames[1],
-                     (uint64_t)LEAKS_NO_MODULE << LEAKS_MODULE_SHIFT | ((uintptr_t)page + 2));
+    assert_int_equal(captured.frames[1], (uint64_t)LEAKS_NO_MODULE << LEAKS_MODULE_SHIFT |
+                                             ((uintptr_t)page + GENERATED_CALL_END - 1));
 }
 
 static void wrong_unwind_tables_end_the_stack(void **state) {

@@ -1,4 +1,5 @@
 // The plugins here are copies of libgcc_s, which has a function that calls back.
+#include "libc/module_list.h"
 #include "stack_oracle.h"
 
 #include <setjmp.h>
@@ -10,6 +11,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -121,8 +123,25 @@ static void an_address_is_located_only_in_a_module(void **state) {
     assert_string_equal(stack_module_get(located >> LEAKS_MODULE_SHIFT)->path, program);
 }
 
+// As it is done before glibc 2.35.
+static void a_search_of_the_list_finds_what_the_loader_does(void **state) {
+    (void)state;
+    void *plugin = dlopen(plugins[0], RTLD_NOW);
+    const void *addresses[] = {folder, stdout, dlsym(plugin, "_Unwind_Backtrace"), (void *)_r_debug.r_brk,
+                               (void *)getauxval(AT_SYSINFO_EHDR)};
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        Dl_info unused;
+        void *map = NULL;
+        if (!addresses[i]) continue; // a kernel need not have a vdso
+        assert_true(dladdr1(addresses[i], &unused, &map, RTLD_DL_LINKMAP));
+        assert_ptr_equal(module_list_search((uintptr_t)addresses[i]), map);
+    }
+    dlclose(plugin);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_search_of_the_list_finds_what_the_loader_does),
         cmocka_unit_test(frames_outlive_dlclose_and_a_reloaded_module_keeps_its_stacks),
         cmocka_unit_test(unloading_is_noticed_when_the_loader_next_allocates),
         cmocka_unit_test(an_address_is_located_only_in_a_module),
