@@ -20,7 +20,6 @@ endif()
 
 option(LEAKSWEEP_TESTS "Build the tests" OFF)
 option(LEAKSWEEP_WERROR "Treat warnings as errors" OFF)
-option(LEAKSWEEP_PORTABLE "Link all but glibc statically, as scripts/package does" OFF)
 option(LEAKSWEEP_CHECKED "Have the library assert its invariants and the order of its locks" OFF)
 option(LEAKSWEEP_SANITIZE "Build the analyzer with ASan and UBSan" OFF)
 option(LEAKSWEEP_FUZZ "Build the fuzzers too; needs clang, and implies LEAKSWEEP_SANITIZE" OFF)

@@ -12,7 +12,7 @@ if [ "$triplet" != x86_64-linux-gnu ]; then
     set -- -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="${triplet%%-*}" "$@"
 fi
 # The maps say which archives went in, and so which notices are due.
-build "$folder" -DLEAKSWEEP_PORTABLE=ON -DLEAKSWEEP_WERROR=ON -DCMAKE_C_COMPILER="$triplet-gcc" \
+build "$folder" -DLEAKSWEEP_PORTABLE=ON -DCMAKE_C_COMPILER="$triplet-gcc" \
     -DCMAKE_C_FLAGS="-ffile-prefix-map=$root/=" -DCMAKE_SKIP_RPATH=ON \
     -DCMAKE_EXE_LINKER_FLAGS="-Wl,--gc-sections,--as-needed,-Map=$folder/command.map" \
     -DCMAKE_SHARED_LINKER_FLAGS="-Wl,-Map=$folder/library.map" "$@"

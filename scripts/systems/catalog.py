@@ -107,7 +107,7 @@ def systems() -> dict[str, System]:
         "debian-unstable": _debian("debian-unstable", "unstable", "the newest glibc"),
         "linux-5.10": System("Debian 11 with its own kernel and cgroup v2, emulated", old_kernel, debian_11.compiler,
                              slowdown=EMULATION_SLOWDOWN),
-        "gvisor": System("Debian 12 under Debian unstable's runsc", Sandbox(debian_12.place), debian_12.compiler),
+        "gvisor": System("Debian 12 under gVisor", Sandbox(debian_12.place), debian_12.compiler),
         "aarch64": aarch64,
         "aarch64-debian-13": System("the same for Debian 13, whose programs sign their return addresses", signing,
                                     aarch64.compiler, "aarch64", EMULATION_SLOWDOWN),

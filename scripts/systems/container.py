@@ -11,6 +11,7 @@ from systems import debian, host
 from systems.host import Word
 
 ENTER = Path(__file__).with_name("enter_root.sh")
+RUNSC_SUITE = "unstable"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Container:
 
 def _fetch_runsc(folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as root:
-        debian.bootstrap(Path(root), "unstable", ["runsc"], "--variant=extract")
+        debian.bootstrap(Path(root), RUNSC_SUITE, ["runsc"], "--variant=extract")
         shutil.copy(Path(root) / "usr/bin/runsc", folder)
 
 
@@ -53,7 +54,14 @@ class Sandbox:
     container: Container
 
     def run(self, command: Sequence[Word], shares: Sequence[Path], directory: Path) -> int:
-        tools = host.cached("gvisor", "runsc", _fetch_runsc)
-        runsc: list[Word] = [tools / "runsc", "--root=/tmp/runsc", "--network=none", "--ignore-cgroups"]
-        runsc += ["--overlay2=none", "do", "--force-overlay=false", f"--cwd={directory}"]
-        return self.container.run([*runsc, *command], sorted({*shares, tools}), directory)
+        tools = host.cached("gvisor", RUNSC_SUITE, _fetch_runsc)
+        with tempfile.TemporaryDirectory(prefix="leaksweep-gvisor-") as state:
+            panic = Path(state) / "panic"
+            runsc: list[Word] = [tools / "runsc", f"--root={state}", f"--panic-log={panic}", "--network=none"]
+            runsc += ["--ignore-cgroups", "--overlay2=none", "do", "--force-overlay=false", f"--cwd={directory}"]
+            # Given a file for its output, gVisor would write from the start of it, over what is there.
+            piped = ["bash", "-o", "pipefail", "-c", '{ "$@" 2>&1 >&3 | cat >&2; } 3>&1 | cat', "bash"]
+            status = self.container.run([*piped, *runsc, *command], sorted({*shares, tools, Path(state)}), directory)
+            if panic.exists() and (lines := panic.read_text().splitlines()):
+                raise host.Failure("\n".join(["gVisor itself crashed:", *lines[:20]]))
+        return status
