@@ -27,6 +27,7 @@ configure elfutils --disable-{debuginfod,libdebuginfod,nls,demangler,symbol-vers
 # Only the archives: `make all` would compile everything again for the shared libraries.
 make -C lib libeu.a
 make -C libelf libelf.a
+"$triplet-ar" rs libelf/libelf.a lib/eu-search.o # which elfutils 0.192 leaves out
 for part in libcpu backends libebl libdwelf libdwfl; do
     make -C $part "$(sed -n 's/^noinst_LIBRARIES = \([^ ]*\).*/\1/p' $part/Makefile)"
 done
