@@ -5,6 +5,7 @@
 
 #include "libc/module_list.h"
 #include "libc/symbols.h"
+#include "prelude/compiler.h"
 
 #include <stdlib.h>
 #include <unwind.h>

@@ -17,7 +17,7 @@ static unsigned find_features(void) {
     __asm__("xgetbv" : "=a"(state) : "c"(0) : "rdx");
     return (has_all(extended, bit_AVX2 | bit_BMI) && has_all(state, SSE_AND_AVX_STATE) ? FEATURE_WIDE_VECTORS
                                                                                        : 0) |
-           (has_all(more_extended, bit_OSPKE) ? FEATURE_PROTECTION_KEYS : 0);
+           (has_all(more_extended, bit_OSPKE) ? FEATURE_PROTECTION_KEYS : 0U);
 }
 
 // CPUID is slow under a hypervisor, and libc shares its own answers only from 2.33 on.
