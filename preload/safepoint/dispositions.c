@@ -62,9 +62,9 @@ static void note_ignored(int signal, signal_handler *handler) {
 static void install(int signal, struct signal_action action) {
     if (needs_entry(signal, action.handler)) {
         remember(signal, (struct disposition){action.handler, (unsigned)action.flags, action.mask});
+        if (!(action.flags & ACTION_HAS_RESTORER)) action.restorer = signal_frame_return;
         action.flags = flags_of_entry(action.handler, (unsigned)action.flags) | ACTION_HAS_RESTORER;
         action.handler = entry;
-        if (!action.restorer) action.restorer = signal_frame_return;
     }
     signal_set_action(signal, &action);
 }

@@ -16,7 +16,7 @@ static unsigned find_features(void) {
     __cpuid_count(EXTENDED_LEAF, 0, unused[0], extended, more_extended, unused[1]);
     __asm__("xgetbv" : "=a"(state) : "c"(0) : "rdx");
     return (has_all(extended, bit_AVX2 | bit_BMI) && has_all(state, SSE_AND_AVX_STATE) ? FEATURE_WIDE_VECTORS
-                                                                                       : 0) |
+                                                                                       : 0U) |
            (has_all(more_extended, bit_OSPKE) ? FEATURE_PROTECTION_KEYS : 0U);
 }
 
