@@ -4,6 +4,7 @@
 // options: --cycle-every-ms 1
 // resident: 1000
 #include "case.h"
+#include <sys/syscall.h>
 enum { THREADS = 32, SIZE = 128 << 10 };
 static volatile int stop;
 
@@ -19,7 +20,7 @@ static void *work(void *index) {
     timer_t timer;
     long ns = 3000000 + 100000 * (long)index;
     struct sigevent tick = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, ._sigev_un._tid = gettid()};
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, ._sigev_un._tid = syscall(SYS_gettid)};
     CHECK(timer_create(CLOCK_MONOTONIC, &tick, &timer) == 0);
     CHECK(timer_settime(timer, 0, &(struct itimerspec){{0, ns}, {0, ns}}, NULL) == 0);
     while (!stop) {

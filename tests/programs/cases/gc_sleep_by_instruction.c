@@ -1,5 +1,6 @@
 // what: sleeps by the raw instruction are not cut short, and a thread that libc starts gets its data
 // mode: reclaim
+// libs: -lrt
 #include "case.h"
 #include <poll.h>
 #include <sys/syscall.h>

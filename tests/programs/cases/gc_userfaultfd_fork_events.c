@@ -23,7 +23,7 @@ static void *serve(void *unused) {
 }
 // Has a thread fill the missing pages of a range with zeros. Fails where the system has no userfaultfd.
 static int fill_on_demand(void *from, size_t size, uint64_t features) {
-    uffd = syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY);
+    uffd = syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | 1 /* UFFD_USER_MODE_ONLY */);
     if (uffd < 0 || ioctl(uffd, UFFDIO_API, &(struct uffdio_api){UFFD_API, features}) != 0) return 0;
     start(serve, NULL);
     CHECK(ioctl(uffd, UFFDIO_REGISTER,

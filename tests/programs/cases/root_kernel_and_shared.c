@@ -1,5 +1,6 @@
 // what: the only pointers are in a timer, a signal stack, shared and sbrk memory, and a sealed page
 // leaks: 0 0
+// libs: -lrt
 #include "case.h"
 #include <sys/shm.h>
 

@@ -1,5 +1,6 @@
 // what: malloc and free are looked up in libc's own handle, as foreign-function interfaces do
 // leaks: 0 0
+// libs: -ldl
 #include "case.h"
 #include <dlfcn.h>
 

@@ -1,5 +1,6 @@
 // what: setuid returns every time while another thread keeps trying to execute a file that does not exist
 // leaks: 0 0
+// libs: -lrt
 #include "case.h"
 static volatile int stop;
 

@@ -1,5 +1,6 @@
 // what: four busy workers all register the same static crash-handler stack; the program never uses it
 // leaks: 0 0
+// libs: -lrt
 #include "case.h"
 static char crash_stack[1 << 16];
 
