@@ -8,6 +8,7 @@ THREAD_LOCAL volatile bool critical_holds_signals;
 
 static THREAD_LOCAL volatile bool mask_is_ours; // and not merely in the context of a deferred signal
 static THREAD_LOCAL volatile uint64_t program_mask;
+static THREAD_LOCAL bool admits_faults;
 static THREAD_LOCAL struct deferred_signals *deferred;
 static void (*deliver_deferred)(void);
 
@@ -76,6 +77,7 @@ void critical_release_signals(void) {
 
 void critical_hold_signals(uint64_t admitted) {
     INVARIANT(critical_depth != 0);
+    if (admits_faults) admitted |= FAULT_SIGNALS;
     if (!critical_holds_signals) {
         uint64_t old = signal_mask_block(~ignored);
         // A signal may have been deferred just before, and then `old` is not the program's.
@@ -85,6 +87,11 @@ void critical_hold_signals(uint64_t admitted) {
     }
     mask_is_ours = true;
     signal_mask_set((~ignored | program_mask) & ~admitted);
+}
+
+void critical_admit_faults(bool admit) {
+    admits_faults = admit;
+    critical_hold_signals(0);
 }
 
 uint64_t critical_program_mask(void) {

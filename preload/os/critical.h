@@ -48,6 +48,10 @@ void critical_set_ignored(uint64_t signals);
 // Blocks all signals but `admitted` until the outermost section ends, or the next call.
 void critical_hold_signals(uint64_t admitted);
 
+// A fault whose signal is blocked kills the process. So while these are admitted, no other call blocks them.
+#define FAULT_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
+void critical_admit_faults(bool admit);
+
 // The mask that the end of the section will set. Only while signals are held.
 uint64_t critical_program_mask(void);
 void critical_set_program_mask(uint64_t mask);

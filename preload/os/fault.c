@@ -6,8 +6,6 @@
 
 #include <stddef.h>
 
-#define FAULT_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
-
 static THREAD_LOCAL void **recovery;
 static struct signal_action program_segv, program_bus;
 
@@ -33,7 +31,7 @@ void fault_guard_begin(void) {
     program_segv = signal_install(SIGSEGV, on_fault, 0, critical_all_signals());
     program_bus = signal_install(SIGBUS, on_fault, 0, critical_all_signals());
     critical_enter(CRITICAL_LOCK);
-    critical_hold_signals(FAULT_SIGNALS);
+    critical_admit_faults(true);
     program_keys = protection_keys_open();
 }
 
@@ -43,7 +41,7 @@ void fault_guard_end(void) {
         return;
     }
     protection_keys_restore(program_keys);
-    critical_hold_signals(0);
+    critical_admit_faults(false);
     signal_set_action(SIGSEGV, &program_segv);
     signal_set_action(SIGBUS, &program_bus);
     depth = 0;
