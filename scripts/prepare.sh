@@ -17,7 +17,8 @@ packages_for() {
         # The servers start a service when they are installed, and the others are large.
         test-all) echo nginx memcached redis-server chromium chromium-driver golang-go rustc meson \
             python3-pytest python3-dev gcc-aarch64-linux-gnu ;;
-        lint) echo clang-format clang-tidy libclang-rt-dev libgc-dev shellcheck mypy pyflakes3 python3-dev ;;
+        lint) echo clang-format clang-tidy libclang-rt-dev libgc-dev shellcheck mypy pyflakes3 python3-dev \
+            gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
         systems) echo mmdebstrap debian-archive-keyring util-linux cpio e2fsprogs iproute2 binutils ;;
         machines) echo qemu-system-arm qemu-system-x86 ;;
         cross) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu cmake make pkg-config ;;

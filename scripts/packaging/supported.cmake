@@ -23,4 +23,6 @@ leaksweep_require(LEAKSWEEP_ON_LINUX "defined __linux__" "this is not Linux")
 leaksweep_require(LEAKSWEEP_ON_ARCHITECTURE "${supported_architecture}" "the compiler targets another architecture")
 leaksweep_require(LEAKSWEEP_ON_GLIBC "defined __GLIBC__" "this C library is not glibc")
 leaksweep_require(LEAKSWEEP_ON_GLIBC_2_28 "__GLIBC__ * 1000 + __GLIBC_MINOR__ >= 2028" "this glibc is older")
+leaksweep_require(LEAKSWEEP_HAS_BUILTIN_SETJMP "!(defined __aarch64__ && defined __clang__)"
+                  "on aarch64 it must be built with gcc, as clang has no __builtin_setjmp there")
 unset(CMAKE_TRY_COMPILE_TARGET_TYPE)

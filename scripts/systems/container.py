@@ -11,7 +11,8 @@ from systems import debian, host
 from systems.host import Word
 
 ENTER = Path(__file__).with_name("enter_root.sh")
-RUNSC_SUITE = "unstable"
+# The runsc of Debian unstable crashes after a few forks, whatever it runs.
+RUNSC_SUITE = "trixie"
 
 
 @dataclass(frozen=True)

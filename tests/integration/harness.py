@@ -52,7 +52,8 @@ def public_prefix():
 
 def compiler_command(source, *flags, compiler, output):
     common = ["-O2", "-g", "-w", "-pthread", "-D_GNU_SOURCE", "-I", PROGRAMS, "-I", INCLUDE]
-    return [compiler, *common, source, "-o", output, *flags]
+    # Before glibc 2.34, dlopen and timers have libraries of their own.
+    return [compiler, *common, source, "-o", output, *flags, "-ldl", "-lrt"]
 
 
 @functools.cache

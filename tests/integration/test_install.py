@@ -38,7 +38,7 @@ class InstallTest(harness.TestCase):
         self.succeed("cmake", "--build", build, "-j", os.cpu_count())
         self.assertEqual(self.succeed(build / "plain"), "active: 0\n")
         self.assertEqual(self.succeed(build / "linked"), "active: 1\n")
-        self.assertIn("0 tests failed out of 3", self.succeed("ctest", "--test-dir", build))
+        self.assertIn("0 tests failed out of 3", self.succeed("ctest", cwd=build))
 
         self.succeed(
             harness.LEAKSWEEP, "run", "--baseline", build / "leaks.baseline", "--update-baseline", "true"
