@@ -5,6 +5,7 @@ import hashlib
 import os
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -73,6 +74,8 @@ def require_root() -> None:
 
 def main(work: Callable[[], int]) -> None:
     """Runs a script's work, and exits with its status."""
+    # So that a machine is stopped and its files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(work())
     except Failure as failure:

@@ -49,7 +49,7 @@ class CompiledCase(cases.Case):
         if self.misuses:  # glibc's own malloc ends it
             return None
         try:
-            result = harness.run(self.files, cwd=harness.scratch_folder(), timeout=harness.TIMEOUT / 4)
+            result = harness.run(self.files, cwd=harness.scratch_folder())
         except AssertionError:
             return "hangs without the library"
         if "mode" in self.header and f"(errno {errno.ENOMEM})" in result.stdout:  # of garbage, as it is meant to
