@@ -14,6 +14,7 @@ configure() { # PACKAGE OPTION...
     dpkg-source --no-check --extract "$sources/$1"_*.dsc "/tmp/$1"
     cd "/tmp/$1"
     install -D -m 644 debian/copyright "$prefix/notices/$1"
+    dpkg-parsechangelog --show-field Version >"$prefix/notices/$1.version"
     autoreconf --force --install
     ./configure --build=x86_64-linux-gnu --host="$triplet" --prefix="$prefix" --disable-dependency-tracking "${@:2}"
 }

@@ -1,5 +1,6 @@
 """Gives the package the licence notice of each project that the linker took code from."""
 
+import gzip
 import re
 import shutil
 from dataclasses import dataclass
@@ -40,6 +41,14 @@ def _linked(link_map: Path) -> list[Project]:
     return [project for project in PROJECTS if any(re.fullmatch(project.archives, archive) for archive in archives)]
 
 
+def _version(project: Project, bundled: Path, root: Path) -> str:
+    """The first line of a Debian changelog has it, in brackets."""
+    if not project.package:
+        return (bundled / "notices" / f"{project.name}.version").read_text().strip()
+    with gzip.open(root / "usr/share/doc" / project.package / "changelog.Debian.gz", "rt") as changelog:
+        return changelog.readline().split()[1].strip("()")
+
+
 def write(prefix: Path, build: Path, bundled: Path, root: Path) -> None:
     in_library, in_command = _linked(build / "library.map"), _linked(build / "command.map")
     if any(project.lgpl for project in in_library):
@@ -55,11 +64,11 @@ def write(prefix: Path, build: Path, bundled: Path, root: Path) -> None:
     shutil.copytree(root / "usr/share/common-licenses", folder / "common-licenses")
 
     def names(projects: list[Project]) -> str:
-        return ", ".join(project.name for project in projects)
+        return "".join(f"\n  {project.name} {_version(project, bundled, root)}" for project in projects)
 
     summary = Path(__file__).with_name("copyright.in").read_text()
-    lgpl = [project for project in in_command if project.lgpl]
-    summary = summary.format(library=names(in_library), command=names(in_command), lgpl=names(lgpl))
+    lgpl = ", ".join(project.name for project in in_command if project.lgpl)
+    summary = summary.format(library=names(in_library), command=names(in_command), lgpl=lgpl)
     (folder.parent / "copyright").write_text(summary)
     # lib/ is copied into images by itself, and the notices must go with it.
     heading = "libleaksweep.so holds code of these projects, under these terms.\n"
