@@ -14,10 +14,11 @@ static uintptr_t dynamic_value(const struct link_map *map, ElfW(Sxword) tag) {
     return 0;
 }
 
-// The loader adds the bias to some of these entries, and only if it can write to them.
+// The loader adds the bias to some of these entries, and only if it can write to them. gVisor's vDSO is
+// linked at a negative address.
 static void *dynamic_table(const struct link_map *map, ElfW(Sxword) tag) {
     uintptr_t value = dynamic_value(map, tag);
-    return (void *)(value && value < map->l_addr ? value + map->l_addr : value);
+    return (void *)(value && (intptr_t)value < (intptr_t)map->l_addr ? value + map->l_addr : value);
 }
 
 static bool has_version(const struct link_map *map, uint32_t index, const char *names, const char *version) {
