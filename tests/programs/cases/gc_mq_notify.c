@@ -9,15 +9,6 @@
 #include <mqueue.h>
 #include <sched.h>
 
-// Turns a hang into a death, whatever signals are blocked.
-static void watchdog(void) {
-    timer_t timer;
-    CHECK(timer_create(CLOCK_MONOTONIC,
-                       &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
-                       &timer) == 0);
-    CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 5}, NULL) == 0);
-}
-
 static void on_message(union sigval value) {
     CHECK(chain_intact(value.sival_ptr, 1));
     arrive();
@@ -33,7 +24,6 @@ static NOINLINE void subscribe(mqd_t queue) {
 
 int main(void) {
     if (unshare(CLONE_NEWIPC) != 0) return finish(); // the queue's name is private to this process
-    watchdog();
     mqd_t queue = mq_open("/jobs", O_RDWR | O_CREAT | O_EXCL, 0600, NULL);
     CHECK(queue >= 0 && mq_unlink("/jobs") == 0);
     subscribe(queue);

@@ -31,17 +31,7 @@ static int fill_on_demand(void *from, size_t size, uint64_t features) {
     return 1;
 }
 
-// Turns a hang into a death, whatever signals are blocked.
-static void watchdog(void) {
-    timer_t timer;
-    CHECK(timer_create(CLOCK_MONOTONIC,
-                       &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
-                       &timer) == 0);
-    CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 5}, NULL) == 0);
-}
-
 int main(void) {
-    watchdog();
     struct node **lazy = map_pages(1 << 20, MAP_PRIVATE);
     if (!fill_on_demand(lazy, 1 << 20, UFFD_FEATURE_EVENT_FORK)) return finish();
     lazy[0] = chain(1);

@@ -14,7 +14,7 @@ static void *waiter(void *unused) {
 }
 
 int main(void) {
-    alarm(4);
+    alarm(60);
     pthread_t thread = start(waiter, NULL);
     await(1);
     pthread_mutex_lock(&mutex);

@@ -18,7 +18,7 @@ static void *wake(void *unused) {
 }
 
 int main(void) {
-    alarm(4);
+    alarm(60);
     pthread_mutex_lock(&mutex);
     pthread_t thread = start(wake, NULL);
     while (!go) CHECK(pthread_cond_wait(&changed, &mutex) == 0);

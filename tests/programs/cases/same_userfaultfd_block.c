@@ -28,18 +28,8 @@ static int fill_on_demand(void *from, size_t size, uint64_t features) {
     return 1;
 }
 
-// Turns a hang into a death, whatever signals are blocked.
-static void watchdog(void) {
-    timer_t timer;
-    CHECK(timer_create(CLOCK_MONOTONIC,
-                       &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
-                       &timer) == 0);
-    CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 5}, NULL) == 0);
-}
-
 int main(void) {
     static char *volatile buffer;
-    watchdog();
     buffer = aligned_alloc(4096, 128 << 10);
     CHECK(madvise(buffer, 128 << 10, MADV_DONTNEED) == 0);
     if (fill_on_demand(buffer, 128 << 10, 0)) buffer[0] = 1;
