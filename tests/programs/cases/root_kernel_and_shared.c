@@ -5,7 +5,7 @@
 #include <sys/shm.h>
 
 static NOINLINE void setup(void) {
-    timer_t timer;
+    static timer_t timer; // a pointer to a block in old glibc
     struct sigevent event = {
         .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1, .sigev_value.sival_ptr = make(24)};
     CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
