@@ -36,6 +36,7 @@ apt_get() {
 }
 
 # Installs what is missing of the named sets. A package that this release does not offer is left out.
+# From Debian 13, the names of some libraries end in t64.
 install_packages() {
     local package missing=() offered=()
     if ! command -v apt-get >/dev/null; then
@@ -43,7 +44,8 @@ install_packages() {
         return
     fi
     for package in $(packages_for "$@"); do
-        [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *ii* ]] || missing+=("$package")
+        [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package"{,t64} 2>/dev/null) == *ii* ]] ||
+            missing+=("$package")
     done
     [ ${#missing[@]} != 0 ] || return 0
 
@@ -52,6 +54,8 @@ install_packages() {
     for package in "${missing[@]}"; do
         if [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]]; then
             offered+=("$package")
+        elif [[ $(LC_ALL=C apt-cache policy "${package}t64") =~ Candidate:\ [0-9] ]]; then
+            offered+=("${package}t64")
         else
             echo "This system does not offer $package." >&2
         fi

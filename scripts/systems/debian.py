@@ -32,8 +32,8 @@ def _apt_settings() -> list[str]:
 
 
 def if_offered(packages: Sequence[str]) -> list[str]:
-    """As patterns, which apt passes over in a release that has no such package."""
-    return [f"?exact-name({package})!?virtual" for package in packages]
+    """As patterns, which apt passes over in a release that has no such package. Debian 13 added t64 to some."""
+    return [f"?exact-name({package}{suffix})!?virtual" for package in packages for suffix in ("", "t64")]
 
 
 def bootstrap(root: Path, suite: str, packages: Sequence[str], *options: str) -> None:
