@@ -10,7 +10,7 @@ function(leaksweep_unit_tests part library)
   list(FILTER support EXCLUDE REGEX "/test_[^/]*$")
 
   add_library(${part}_testing INTERFACE)
-  target_link_libraries(${part}_testing INTERFACE ${library} leaksweep_warnings PkgConfig::CMOCKA)
+  target_link_libraries(${part}_testing INTERFACE ${library} leaksweep_warnings PkgConfig::CMOCKA rt)
   target_compile_definitions(${part}_testing INTERFACE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   if(support)
     add_library(${part}_support STATIC ${support})
