@@ -91,6 +91,7 @@ static void explain_gaps(uint32_t gaps) {
     static uint32_t last, explained;
     uint32_t lasting = cycle.on_demand ? gaps : gaps & last;
     const char *why = "some memory that may hold pointers cannot be read";
+    if (lasting & LEAKS_GAP_DESCRIPTORS) why = "epoll sets, timers or pipes cannot be read";
     if (lasting & LEAKS_GAP_SIGNALS) why = "a queued signal may hold a pointer";
     if (lasting & LEAKS_GAP_THREAD) why = "a thread does not stop";
     if (lasting & LEAKS_GAP_KERNEL_QUEUE) why = "io_uring or AIO may hold pointers that no scan can read";
@@ -162,13 +163,13 @@ static void count_returned(size_t bytes) {
     wait_at -= MIN(wait_at, bytes);
 }
 
-static void start_writing(void *unused) {
+static void start_writer(const struct world *world, long error, void *unused) {
     (void)unused;
-    if (!helper_start(&cycle.helper, HELPER_PROCESS_NO_FILES, spill_write, &cycle.spill))
-        spill_write(&cycle.spill);
+    if (!error && world->complete)
+        helper_start(&cycle.helper, HELPER_PROCESS_NO_FILES, spill_write, &cycle.spill);
 }
 
-static void sweep_some(void) {
+static void sweep_some(struct caller caller) {
     uint64_t began = clock_now();
     size_t freed_before = cycle.sweep.freed_bytes;
     bool more = sweep_step(&cycle.sweep);
@@ -176,7 +177,8 @@ static void sweep_some(void) {
     reclaim_stats.sweep_ns += clock_now() - began;
     if (more) return;
     if (spill_prepare(&cycle.spill)) {
-        pause_with_descriptors(start_writing, NULL);
+        pause_world(caller, STOP_LEAVING_CALLS, start_writer, NULL);
+        if (!cycle.helper.id) pause_with_descriptors(spill_write, &cycle.spill);
         cycle.phase = WRITING;
     } else {
         finish_cycle();
@@ -212,7 +214,7 @@ static void advance_on_side_stack(void *argument) {
     if (cycle.phase == MARKING)
         end_marking();
     else if (cycle.phase == SWEEPING)
-        sweep_some();
+        sweep_some(next->caller);
     else
         commit_some(next->caller);
 }

@@ -83,6 +83,10 @@ long self_list_descriptors(uint64_t proc_id, bool is_own_table, void (*visit)(in
     return proc_list_numbers(path, is_own_table, visit, argument);
 }
 
+long self_list_own_descriptors(void (*visit)(int fd, void *argument), void *argument) {
+    return proc_list_numbers("/proc/thread-self/fd", true, visit, argument);
+}
+
 void self_descriptor_target(uint64_t proc_id, int fd, char *target, size_t size) {
     char path[PATH_BYTES];
     text_format(path, sizeof path, "/proc/self/task/%lu/fd/%d", proc_id, fd);
@@ -91,7 +95,10 @@ void self_descriptor_target(uint64_t proc_id, int fd, char *target, size_t size)
 
 long self_read_descriptor_info(uint64_t proc_id, int fd, byte_vector *text) {
     char path[PATH_BYTES];
-    text_format(path, sizeof path, "/proc/self/task/%lu/fdinfo/%d", proc_id, fd);
+    if (proc_id)
+        text_format(path, sizeof path, "/proc/self/task/%lu/fdinfo/%d", proc_id, fd);
+    else
+        text_format(path, sizeof path, "/proc/thread-self/fdinfo/%d", fd);
     return proc_read(path, text);
 }
 

@@ -31,8 +31,11 @@ long self_read_timers(byte_vector *text);
 // `is_own_table` leaves out the descriptor that reads the list.
 long self_list_descriptors(uint64_t proc_id, bool is_own_table, void (*visit)(int fd, void *argument),
                            void *argument);
+// Those of the calling thread.
+long self_list_own_descriptors(void (*visit)(int fd, void *argument), void *argument);
 // What it is open on, such as "anon_inode:[eventpoll]", cut to fit. Empty if that cannot be read.
 void self_descriptor_target(uint64_t proc_id, int fd, char *target, size_t size);
+// `proc_id` may be 0, for the calling thread.
 long self_read_descriptor_info(uint64_t proc_id, int fd, byte_vector *text);
 
 // A path that leads to `name` in the directory that is open on `fd`, or to that file itself.

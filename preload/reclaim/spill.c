@@ -131,7 +131,7 @@ static struct range next_slice(const struct spill *spill) {
 
 bool spill_next_slice(struct spill *spill) {
     while (spill->customized_count) pages_note_customized(spill->customized[--spill->customized_count]);
-    if (spill->fault) spill_give_notice(spill->fault);
+    if (!spill->written) spill_give_notice(spill->fault ? spill->fault : "the writer was cut short");
     if (!spill->written || spill->next_run == spill->runs.count) return false;
     // So that the stop does not wait for page faults.
     SYSCALL(madvise, spill->staging.start, range_length(next_slice(spill)), MADV_POPULATE_READ);

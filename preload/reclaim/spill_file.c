@@ -1,13 +1,18 @@
 #include "reclaim/spill_file.h"
 
 #include "base/options.h"
+#include "base/text.h"
+#include "os/clock.h"
+#include "os/paths.h"
 #include "os/syscall.h"
 #include "procfs/touched_pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -19,6 +24,24 @@ enum { DISK_RESERVE_DIVISOR = 20 };
 
 static const char disk_full[] = "the disk is full";
 
+// Some file systems, such as overlayfs before Linux 6.10, make no file without a name. There the file loses
+// its name while it is still empty.
+static long create_unnamed(const char *directory) {
+    enum { FLAGS = O_EXCL | O_RDWR | O_CLOEXEC, MODE = S_IRUSR | S_IWUSR };
+    static bool names_stay; // each attempt would leave another file behind
+    long fd = SYSCALL(openat, AT_FDCWD, directory, O_TMPFILE | FLAGS, MODE);
+    if (fd >= 0 || names_stay) return fd;
+    uint64_t random = clock_now();
+    SYSCALL(getrandom, &random, sizeof random, GRND_NONBLOCK);
+    char path[PATH_MAX];
+    if (!text_format(path, sizeof path, "%s/.leaksweep-%lx", directory, random)) return -ENAMETOOLONG;
+    fd = SYSCALL(openat, AT_FDCWD, path, O_CREAT | FLAGS, MODE);
+    if (fd < 0 || path_unlink(path) == 0) return fd;
+    names_stay = true;
+    SYSCALL(close, fd);
+    return -EPERM;
+}
+
 static const char *open_in(const char *directory, size_t bytes, long *fd) {
     struct statfs system = {0};
     if (!directory || SYSCALL(statfs, directory, &system) != 0) return "the spill directory cannot be used";
@@ -29,7 +52,7 @@ static const char *open_in(const char *directory, size_t bytes, long *fd) {
     size_t block_bytes = (size_t)system.f_bsize;
     size_t reserve = MIN(system.f_blocks * block_bytes / DISK_RESERVE_DIVISOR, DISK_RESERVE_MAX);
     if (system.f_bavail * block_bytes < bytes + reserve) return disk_full;
-    *fd = SYSCALL(openat, AT_FDCWD, directory, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    *fd = create_unnamed(directory);
     return *fd < 0 ? "no unnamed file can be made in the spill directory" : NULL;
 }
 

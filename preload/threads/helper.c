@@ -20,14 +20,12 @@ enum { STACK_BYTES = 256 << 10, SPARE_DESCRIPTORS = 4, UNSHARE_FIRST = 2 /* CLOS
 
 #define THREAD_FLAGS (CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_CHILD_CLEARTID)
 
-// A task that is to keep no descriptor shares the table at first: a copy would hold the program's files
-// open, and so delay the end of a pipe.
 static const long clone_flags[] = {
     [HELPER_THREAD] = THREAD_FLAGS | CLONE_FILES,
     [HELPER_THREAD_OWN_FILES] = THREAD_FLAGS,
     [HELPER_PROCESS] = CLONE_VM,
-    [HELPER_PROCESS_NO_FILES] = CLONE_VM | CLONE_FILES,
-    [HELPER_SNAPSHOT] = CLONE_FILES,
+    [HELPER_PROCESS_NO_FILES] = CLONE_VM,
+    [HELPER_SNAPSHOT] = 0,
 };
 
 // A task cannot end without the exit call.
@@ -48,17 +46,46 @@ static long descriptor_limit(void) {
     return (long)limit.rlim_cur;
 }
 
-static bool drop_descriptors(void) {
-    if (SYSCALL(close_range, 0, ~0U, UNSHARE_FIRST) == 0) return true;
-    if (SYSCALL(unshare, CLONE_FILES) != 0) return false;
-    for (long fd = descriptor_limit(); fd-- > 0;) SYSCALL(close, fd);
-    return true;
+static void close_unless_kept(int fd, void *kept) {
+    if (fd != *(int *)kept) SYSCALL(close, fd);
+}
+
+// The limit may be a billion, so it serves only where there is no list.
+static void close_copies(int last) {
+    if (self_list_own_descriptors(close_unless_kept, &last) != 0)
+        for (long fd = descriptor_limit(); fd-- > 0;) close_unless_kept((int)fd, &last);
+    SYSCALL(close, last);
 }
 
 static void enter(void *argument) {
     struct helper *helper = argument;
-    if (helper->kind >= HELPER_PROCESS_NO_FILES && !drop_descriptors()) return;
+    if (helper->closed_last >= 0)
+        close_copies(helper->closed_last);
+    else if (helper->kind >= HELPER_PROCESS_NO_FILES && SYSCALL(close_range, 0, ~0U, UNSHARE_FIRST) != 0)
+        return;
     helper->run(helper->argument);
+}
+
+static long clone_helper(struct helper *helper, long flags, void *top, void *control) {
+    flags |= clone_flags[helper->kind] | CLONE_SETTLS | CLONE_UNTRACED;
+    return clone_task(flags, top, &helper->alive, control, enter, helper);
+}
+
+// A copy of the table holds the program's files open: a pipe does not end, and epoll goes on reporting a
+// socket that was closed. So the task shares the table, and leaves it for an empty one. Before Linux 5.9, and
+// in some containers, it cannot. Then it closes its copies, a pipe last, while the program waits.
+static long clone_without_files(struct helper *helper, void *top, void *control) {
+    if (SYSCALL(close_range, 1, 0, UNSHARE_FIRST) == -EINVAL)
+        return clone_helper(helper, CLONE_FILES, top, control);
+    int ends[2] = {-1, -1};
+    long result = SYSCALL(pipe2, ends, O_CLOEXEC);
+    if (result != 0) return result;
+    helper->closed_last = ends[1];
+    result = clone_helper(helper, 0, top, control);
+    SYSCALL(close, ends[1]);
+    for (char byte; SYSCALL(read, ends[0], &byte, 1) == -EINTR;) continue;
+    SYSCALL(close, ends[0]);
+    return result;
 }
 
 // Otherwise a process that is still at work would be taken for one that has ended.
@@ -75,9 +102,10 @@ bool helper_start(struct helper *helper, enum helper_kind kind, void (*run)(void
     struct thread_control *control = (struct thread_control *)(stack + STACK_BYTES + tls_bytes);
     thread_control_copy_to(control);
 
-    *helper = (struct helper){.kind = kind, .alive = 1, .stack = stack, .run = run, .argument = argument};
-    long id = clone_task(clone_flags[kind] | CLONE_SETTLS | CLONE_UNTRACED, stack + STACK_BYTES,
-                         &helper->alive, control, enter, helper);
+    *helper = (struct helper){
+        .kind = kind, .alive = 1, .closed_last = -1, .stack = stack, .run = run, .argument = argument};
+    long id = kind >= HELPER_PROCESS_NO_FILES ? clone_without_files(helper, stack + STACK_BYTES, control)
+                                              : clone_helper(helper, 0, stack + STACK_BYTES, control);
     if (id < 0) helper_forget(helper);
     if (id > 0) helper->id = (int)id;
     return id > 0;

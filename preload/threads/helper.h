@@ -19,11 +19,13 @@ struct helper {
     enum helper_kind kind;
     int id;
     _Atomic uint32_t alive; // of a thread; the kernel clears it
+    int closed_last;        // of a task that has to close its copies of the descriptors; or -1
     void *stack;
     void (*run)(void *);
     void *argument;
 };
 
+// One that keeps no descriptor is to be started in a stopped world.
 bool helper_start(struct helper *helper, enum helper_kind kind, void (*run)(void *), void *argument);
 // True if the process has ended, however it did, and was reaped. `status` is as for wait, and may be NULL.
 bool helper_poll(struct helper *helper, int *status);
