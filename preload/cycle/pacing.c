@@ -24,29 +24,49 @@ struct hierarchy {
     const char *line; // what comes before the group's path in /proc/self/cgroup
     const char *mount;
     const char *limits[2];
-    const char *usage; // in memory.stat; the page cache does not count, since it gives way
+    const char *usage;
+    const char *yielding[3]; // the parts of it that give way, in memory.stat; tmpfs is in none of them
 };
 
-static size_t headroom_in(const struct hierarchy *hierarchy, const char *group) {
+enum { TEXT_BYTES = 4096 };
+
+// With a newline before it, so that each field has one.
+static const char *read_file(const struct hierarchy *hierarchy, const char *group, const char *name,
+                             char text[static TEXT_BYTES]) {
     char path[PATH_MAX];
-    char text[4096] = "\n";
+    text_format(path, sizeof path, "%s%s/%s", hierarchy->mount, group, name);
+    text[0] = '\n';
+    file_read_start(path, text + 1, TEXT_BYTES - 1);
+    return text;
+}
+
+static size_t headroom_in(const struct hierarchy *hierarchy, const char *group) {
+    char text[TEXT_BYTES];
     size_t limit = SIZE_MAX;
     for (size_t i = 0; i < COUNT_OF(hierarchy->limits) && hierarchy->limits[i]; i++) {
-        text_format(path, sizeof path, "%s%s/%s", hierarchy->mount, group, hierarchy->limits[i]);
-        file_read_start(path, text + 1, sizeof text - 1);
-        size_t value = text_field(text, "\n", 10);
+        size_t value = text_field(read_file(hierarchy, group, hierarchy->limits[i], text), "\n", 10);
         if (value && value < NO_LIMIT_FROM) limit = MIN(limit, value);
     }
     if (limit == SIZE_MAX) return limit;
-    text_format(path, sizeof path, "%s%s/memory.stat", hierarchy->mount, group);
-    file_read_start(path, text + 1, sizeof text - 1);
-    return limit - MIN(limit, text_field(text, hierarchy->usage, 10));
+    size_t used = text_field(read_file(hierarchy, group, hierarchy->usage, text), "\n", 10);
+    read_file(hierarchy, group, "memory.stat", text);
+    for (size_t i = 0; i < COUNT_OF(hierarchy->yielding) && hierarchy->yielding[i]; i++)
+        used -= MIN(used, text_field(text, hierarchy->yielding[i], 10));
+    return limit - MIN(limit, used);
 }
 
 size_t pacing_headroom(void) {
     static const struct hierarchy hierarchies[] = {
-        {":memory:", "/sys/fs/cgroup/memory", {"memory.limit_in_bytes"}, "\ntotal_rss "},
-        {"0::", "/sys/fs/cgroup", {"memory.max", "memory.high"}, "\nanon "},
+        {":memory:",
+         "/sys/fs/cgroup/memory",
+         {"memory.limit_in_bytes"},
+         "memory.usage_in_bytes",
+         {"\ntotal_active_file ", "\ntotal_inactive_file "}},
+        {"0::",
+         "/sys/fs/cgroup",
+         {"memory.max", "memory.high"},
+         "memory.current",
+         {"\nactive_file ", "\ninactive_file ", "\nslab_reclaimable "}},
     };
     size_t headroom = SIZE_MAX;
     for (size_t i = 0; i < COUNT_OF(hierarchies); i++) {

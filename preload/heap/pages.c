@@ -66,9 +66,10 @@ static size_t find_run(enum unit_flag pool, size_t count) {
     return first + count <= end ? first : end;
 }
 
-static void advise_huge_pages(enum unit_flag pool, size_t first, size_t count) {
-    if (pool == UNIT_FREE_DENSE && pools[pool].units > HUGE_PAGES_FROM)
-        SYSCALL(madvise, unit_address(first), count << UNIT_SHIFT, MADV_HUGEPAGE);
+// A system may give huge pages to all memory that does not refuse them.
+static void advise_page_size(enum unit_flag pool, size_t first, size_t count) {
+    bool huge = pool == UNIT_FREE_DENSE && pools[pool].units > HUGE_PAGES_FROM;
+    SYSCALL(madvise, unit_address(first), count << UNIT_SHIFT, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 static bool grow(enum unit_flag pool, size_t needed) {
@@ -81,7 +82,7 @@ static bool grow(enum unit_flag pool, size_t needed) {
     }
     pools[pool].units += count;
     units_set(UNIT_DENSE, units_count() - count, count, pool == UNIT_FREE_DENSE);
-    advise_huge_pages(pool, units_count() - count, count);
+    advise_page_size(pool, units_count() - count, count);
     add_free(pool, units_count() - count, count);
     return true;
 }
@@ -97,7 +98,7 @@ static long map_again(enum unit_flag pool, size_t first, size_t end) {
         frugal |= result != 0 && result != -EEXIST && count <= GROWTH_MIN;
         if (result != 0) return result;
         units_set(UNIT_UNMAPPED, first, count, false);
-        advise_huge_pages(pool, first, count);
+        advise_page_size(pool, first, count);
     }
     return 0;
 }
@@ -191,13 +192,14 @@ struct span *pages_take(unsigned class_id, size_t units, bool dense, size_t *dir
 
 // Each hole in a spill file's mapping costs two of the mappings that a process may have. Past a budget, the
 // memory is given back but its addresses are not used again.
-static bool map_afresh(size_t first, size_t count) {
+static bool map_afresh(enum unit_flag pool, size_t first, size_t count) {
     static size_t holes;
     bool file_backed = units_find(UNIT_FILE_BACKED, first, first + count, true) < first + count;
     if ((file_backed && ++holes > FILE_HOLES_MAX) || units_map(first, count, true) != 0) {
         SYSCALL(madvise, unit_address(first), count << UNIT_SHIFT, MADV_DONTNEED);
         return false;
     }
+    advise_page_size(pool, first, count);
     units_set(UNIT_ALTERED, first, count, false);
     units_set(UNIT_CUSTOMIZED, first, count, false);
     units_set(UNIT_FILE_BACKED, first, count, false);
@@ -205,6 +207,7 @@ static bool map_afresh(size_t first, size_t count) {
 }
 
 static void give_back(unsigned class_id, size_t first, size_t count) {
+    enum unit_flag pool = pool_of(class_id, units_has(UNIT_DENSE, first));
     memset(page_map.entries + first, 0, count * sizeof *page_map.entries);
     size_t in_memory = count - units_set(UNIT_SPILLED, first, count, false);
     span_units -= in_memory;
@@ -213,9 +216,9 @@ static void give_back(unsigned class_id, size_t first, size_t count) {
     units_set(UNIT_SEALED, first, count, false);
     if (units_find(UNIT_ALTERED, first, first + count, true) == first + count)
         dirty_units += units_set(UNIT_DIRTY, first, count, true);
-    else if (!map_afresh(first, count))
+    else if (!map_afresh(pool, first, count))
         return;
-    add_free(pool_of(class_id, units_has(UNIT_DENSE, first)), first, count);
+    add_free(pool, first, count);
     size_t allowed = dirty_allowance + span_units / 8;
     if (dirty_units > allowed) purge(allowed / 2);
 }
