@@ -11,26 +11,37 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 
-static proc_proxy *offered, *_Atomic proxy;
+static proc_proxy *offered;
+static _Atomic long proxy_user; // a tid, or 0
 
 void proc_offer_proxy(proc_proxy *reader) {
     offered = reader;
-    proxy = NULL;
+    proxy_user = 0;
 }
 
 bool proc_turn_to_proxy(void) {
-    return atomic_exchange(&proxy, offered) != offered;
+    if (!offered || proxy_user) return false;
+    proxy_user = SYSCALL(gettid);
+    return true;
+}
+
+bool proc_uses_proxy(void) {
+    return proxy_user && proxy_user == SYSCALL(gettid);
+}
+
+// What is learned of other processes outlasts the check, so no proxy is asked about them.
+static bool is_for_proxy(const char *path) {
+    return proc_uses_proxy() && (text_after(path, "/proc/self") || text_after(path, "/proc/thread-self"));
 }
 
 struct proc_file proc_open(const char *path) {
-    return (struct proc_file){proxy ? -EBADF : SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), path,
-                              0};
+    long fd = is_for_proxy(path) ? -EBADF : SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    return (struct proc_file){fd, path, 0};
 }
 
 long proc_read_some(struct proc_file *file, char *buffer, size_t size) {
-    proc_proxy *reader = proxy;
     if (file->fd >= 0) return SYSCALL(read, file->fd, buffer, size);
-    long got = reader ? reader(file->path, file->offset, buffer, size) : file->fd;
+    long got = is_for_proxy(file->path) ? offered(file->path, file->offset, buffer, size) : file->fd;
     file->offset += (size_t)MAX(got, 0);
     return got;
 }
@@ -64,7 +75,7 @@ long proc_read_start(const char *path, char *buffer, size_t size) {
 }
 
 long proc_read_link(const char *path, char *buffer, size_t size) {
-    if (proxy) return proc_read_start(path, buffer, size);
+    if (is_for_proxy(path)) return proc_read_start(path, buffer, size);
     long got = path_read_link(path, buffer, size - 1);
     buffer[MAX(got, 0)] = '\0';
     return got;
@@ -81,7 +92,7 @@ static long list_through_proxy(const char *path, void (*visit)(int number, void 
 
 long proc_list_numbers(const char *path, bool of_descriptors, void (*visit)(int number, void *argument),
                        void *argument) {
-    if (proxy) return list_through_proxy(path, visit, argument);
+    if (is_for_proxy(path)) return list_through_proxy(path, visit, argument);
     struct proc_file directory = proc_open(path);
     if (directory.fd < 0) return directory.fd;
     _Alignas(struct dirent64) char entries[PAGE_BYTES_MIN] = "";

@@ -10,9 +10,11 @@ typedef long proc_proxy(const char *path, size_t offset, char *buffer, size_t si
 
 // With the pause lock held. Until this is called with NULL, the proxy may be turned to.
 void proc_offer_proxy(proc_proxy *proxy);
-// All reading goes there from now on, since its /proc may number the threads differently. False if there is
-// none, or it is in use already.
+// All that the calling thread reads of this process goes there from now on, since the proxy's /proc may
+// number the threads differently. No other task's reading does: a cycle must not act on answers that could be
+// forged. False if there is no proxy, or it is in use already.
 bool proc_turn_to_proxy(void);
+bool proc_uses_proxy(void);
 
 struct proc_file {
     long fd; // or -errno

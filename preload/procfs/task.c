@@ -80,12 +80,11 @@ bool task_read_signals(uint64_t proc_id, struct task_signals *signals) {
 
 struct status {
     char state;
-
-    uint64_t flags;
+    uint64_t flags, page_faults;
 };
 
-// "pid (name) state parent group session terminal terminal-group flags ...", where the name may hold
-// anything.
+// "pid (name) state parent group session terminal terminal-group flags page-faults ...", where the name may
+// hold anything.
 static long read_status(const char *path, struct status *status) {
     char text[160];
     long length = proc_read_start(path, text, sizeof text);
@@ -96,6 +95,7 @@ static long read_status(const char *path, struct status *status) {
     cursor += 3;
     for (int field = 0; field < 5 && *cursor; field++) cursor += 1 + strcspn(cursor + 1, " ");
     status->flags = text_read_number(&cursor, 10);
+    status->page_faults = text_read_number(&cursor, 10);
     return status->state == 'Z' || status->state == 'X' ? -ESRCH : 0;
 }
 
@@ -130,7 +130,9 @@ struct task_fork task_read_fork(int pid) {
     long result = read_status(path, &status);
     // /proc may hide a process that is there.
     bool is_gone = result == -ESRCH || SYSCALL(kill, pid, 0) == -ESRCH;
-    return (struct task_fork){.is_certain = result == 0 || is_gone,
+    // gVisor gives 0 for both, which is true of no process that has run a program.
+    bool shows_flags = result == 0 && (status.flags || status.page_faults);
+    return (struct task_fork){.is_certain = shows_flags || is_gone,
                               .is_alive = result == 0 && status.flags & FORKED_WITHOUT_EXEC};
 }
 

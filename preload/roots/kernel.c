@@ -5,6 +5,7 @@
 #include "os/syscall.h"
 #include "procfs/self.h"
 #include "roots/declared.h"
+#include "roots/kernel_probes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@ struct capture {
     struct root_words *words;
     uint64_t proc_id;
     byte_vector buffer;
+    bool has_blank_epoll_set;
     struct kernel_roots found;
 };
 
@@ -49,6 +51,7 @@ static bool add_pipe(struct capture *capture, int fd) {
 
 static bool add_epoll_set(struct capture *capture, int fd) {
     if (self_read_descriptor_info(capture->proc_id, fd, &capture->buffer) != 0) return false;
+    capture->has_blank_epoll_set |= !strstr(capture->buffer.items, "data:");
     for (const char *at = capture->buffer.items; (at = strstr(at, "data:"));) {
         at += strlen("data:");
         root_words_add(capture->words, text_read_number(&at, 16), LEAKS_ROOT_KERNEL, 0);
@@ -78,7 +81,8 @@ static uint64_t add_timers(struct capture *capture) {
     uint64_t signals = 0;
     long result = self_read_timers(&capture->buffer);
     // A kernel may be built without this file.
-    if (result != 0 && result != -ENOENT) capture->found.gaps |= LEAKS_GAP_DESCRIPTORS;
+    if (result != 0 && (result != -ENOENT || kernel_may_have_timers()))
+        capture->found.gaps |= LEAKS_GAP_DESCRIPTORS;
     for (const char *at = capture->buffer.items; result == 0 && (at = strstr(at, "signal:"));) {
         at += strlen("signal:");
         uint64_t signal = text_read_number(&at, 10);
@@ -108,6 +112,8 @@ struct kernel_roots kernel_roots_capture(struct root_words *words, const struct 
     if (self_list_descriptors(self->proc_id, own_table, add_descriptor, &capture) != 0)
         capture.found.gaps |= LEAKS_GAP_DESCRIPTORS;
     capture.found.may_have_userfaultfd |= (capture.found.gaps & LEAKS_GAP_DESCRIPTORS) != 0;
+    if (capture.has_blank_epoll_set && !kernel_shows_epoll_data(own_table ? self->proc_id : 0))
+        capture.found.gaps |= LEAKS_GAP_DESCRIPTORS;
     if (may_signals_hold_pointers(world, add_timers(&capture))) capture.found.gaps |= LEAKS_GAP_SIGNALS;
     if (declared_any_hidden_queue()) capture.found.gaps |= LEAKS_GAP_KERNEL_QUEUE;
     VECTOR_FREE(&capture.buffer);

@@ -65,7 +65,7 @@ static void copy_uninherited(struct copy *copy) {
         copy_range(run, copy);
 }
 
-static bool is_copied_out(const struct roots *roots, const struct mapping *mapping) {
+bool roots_has_copied_out(const struct roots *roots, const struct mapping *mapping) {
     return roots->copies_uninherited && mapping->details & DETAIL_UNINHERITED &&
            !ranges_overlap(mapping->range, heap_range());
 }
@@ -86,7 +86,7 @@ static void capture_mapping(struct roots *roots, struct mapping *mapping) {
         if (!is_own(roots, mapping) &&
             !shared_memory_each_range(&roots->mappings, mapping, copy_range, &copy))
             roots->gaps |= LEAKS_GAP_MEMORY;
-    } else if (is_copied_out(roots, mapping)) {
+    } else if (roots_has_copied_out(roots, mapping)) {
         copy_uninherited(&copy);
     } else if (mapping->details & DETAIL_UNINHERITED) {
         roots->must_stay_in_place = true;
@@ -111,7 +111,7 @@ long roots_capture(struct roots *roots, const struct world *world) {
 
 static bool is_scanned(const struct roots *roots, const struct mapping *mapping) {
     return roots_may_scan(mapping) && mapping_may_be(mapping, DETAIL_WRITTEN) &&
-           !is_copied_out(roots, mapping);
+           !roots_has_copied_out(roots, mapping);
 }
 
 // Without the page map, a file's own pages cannot be told from those that the program wrote.

@@ -35,6 +35,8 @@ bool roots_mark(struct roots *roots, unsigned cores);
 
 // True of the mappings that roots_mark() reads, and of the heap's.
 bool roots_may_scan(const struct mapping *mapping);
+// True of a mapping whose words were taken in the stop, since a snapshot would lack it.
+bool roots_has_copied_out(const struct roots *roots, const struct mapping *mapping);
 
 // Calls visit() with each part of the private mappings that is a root. After roots_mark().
 void roots_each_range(struct roots *roots, void (*visit)(struct range range, void *argument), void *argument);

@@ -15,10 +15,10 @@ KEYS = (100, 3_200)
 class Daemon(harness.Process):
     """`current` is the process that obeys now; after `fork` or `daemonize` that is no longer `pid`."""
 
-    def __init__(self, *words, options="", program=None, env=None, **popen):
+    def __init__(self, *words, options="", program=None, prefix=(), env=None, **popen):
         program = program or harness.compile_program("daemons/daemon.c")
         env = harness.preload_environment(options) if env is None else env
-        super().__init__([program], env=env, stdin=subprocess.PIPE, **popen)
+        super().__init__([*prefix, program], env=env, stdin=subprocess.PIPE, **popen)
         self.first_words = words or ("ping",)
 
     def __enter__(self):

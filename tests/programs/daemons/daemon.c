@@ -169,6 +169,11 @@ static void drop(void) {
     if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0) abort();
 }
 
+// The working directory becomes the root.
+static void confine(void) {
+    if (chroot(".") != 0) abort();
+}
+
 static void ping(void) {
 }
 
@@ -178,7 +183,7 @@ static const struct {
 } commands[] = {
     {"lose", lose},           {"grow", grow}, {"trim", trim},   {"warm", warm},
     {"drip", drip},           {"busy", busy}, {"block", block}, {"fork", fork_child},
-    {"daemonize", daemonize}, {"drop", drop}, {"ping", ping},
+    {"daemonize", daemonize}, {"drop", drop}, {"ping", ping},   {"confine", confine},
 };
 
 KEEP_FRAME static void obey(const char *word) {
