@@ -3,9 +3,11 @@
 #include "cli/delivery.h"
 #include "cli/scan.h"
 
-static bool scan_operand(struct recording *recording, const struct options *options, GError **error) {
+static bool scan_operand(struct recording *recording, struct symbolizer *symbolizer,
+                         const struct options *options, GError **error) {
     pid_t pid = 0;
-    return scan_parse_pid(options->operands[0], &pid, error) && scan_process(recording, pid, options, error);
+    return scan_parse_pid(options->operands[0], &pid, error) &&
+           scan_process(recording, symbolizer, pid, options, error);
 }
 
 int command_check(const struct options *options, GError **error) {

@@ -141,7 +141,7 @@ int delivery_judge(recording_source *fill, const struct options *options, GError
     if (!judge) return STATUS_OWN_ERROR;
     struct recording *recording = recording_new();
     struct symbolizer *symbolizer = delivery_symbolizer(options);
-    int status = fill(recording, options, error)
+    int status = fill(recording, symbolizer, options, error)
                      ? delivery_conclude(recording, symbolizer, judge, options, stdout, error)
                      : STATUS_OWN_ERROR;
     judge_free(judge);

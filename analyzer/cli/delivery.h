@@ -20,5 +20,6 @@ int delivery_conclude(const struct recording *recording, struct symbolizer *symb
                       const struct options *options, FILE *out, GError **error);
 
 // All of the above in turn, printing to stdout.
-typedef bool recording_source(struct recording *recording, const struct options *options, GError **error);
+typedef bool recording_source(struct recording *recording, struct symbolizer *symbolizer,
+                              const struct options *options, GError **error);
 int delivery_judge(recording_source *fill, const struct options *options, GError **error);

@@ -13,10 +13,14 @@ static const char ALLOWED[] = "^/proc/(self|thread-self)(?:(|/task/\\d+/fd/\\d+)
                               "(/maps|/smaps|/timers|/task/\\d+/(?:stat|status|syscall|fdinfo/\\d+)))\\z";
 enum { WHOSE = 1, LINK, DIRECTORY };
 
+// The kernel decides who may read these when they are opened, so one that is open stays readable.
+static const char *const GUARDED[] = {"/mem", "/maps", "/smaps"};
+
 // A file is read whole at its first part, so that the parts agree.
 struct reader {
     pid_t pid;
     GString *text;
+    int held[G_N_ELEMENTS(GUARDED)]; // or -1
 };
 
 struct proc_proxy {
@@ -24,9 +28,18 @@ struct proc_proxy {
     GHashTable *readers; // by ticket
 };
 
-static bool holds_ticket(pid_t pid, const struct channel_message *question) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/mem", requests_choose_thread(pid, 0));
+// `reader` may be NULL. Returns a descriptor, or -1 with errno set.
+static int open_file(const struct reader *reader, pid_t task, const char *name) {
+    g_autofree char *path = g_strdup_printf("/proc/%d%s", task, name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
+    for (size_t i = 0; fd < 0 && errno == EACCES && reader && i < G_N_ELEMENTS(GUARDED); i++)
+        if (reader->held[i] >= 0 && strcmp(name, GUARDED[i]) == 0 && lseek(reader->held[i], 0, SEEK_SET) == 0)
+            fd = fcntl(reader->held[i], F_DUPFD_CLOEXEC, 0);
+    return fd;
+}
+
+static bool holds_ticket(const struct reader *reader, pid_t pid, const struct channel_message *question) {
+    int fd = open_file(reader, requests_choose_thread(pid, 0), "/mem");
     uint64_t ticket = 0;
     bool was_read =
         fd >= 0 && pread(fd, &ticket, sizeof ticket, (off_t)question->ticket_address) == sizeof ticket;
@@ -35,14 +48,14 @@ static bool holds_ticket(pid_t pid, const struct channel_message *question) {
 }
 
 pid_t proc_proxy_find_sender(const struct channel_message *question) {
-    if (procfs_descends_from(question->pid, getpid()) && holds_ticket(question->pid, question))
+    if (procfs_descends_from(question->pid, getpid()) && holds_ticket(NULL, question->pid, question))
         return question->pid;
     g_autoptr(GArray) all = procfs_descendants(getpid());
     for (guint i = 0; i < all->len; i++) {
         pid_t pid = g_array_index(all, pid_t, i);
         struct task_status status;
         if (procfs_status(pid, &status) && task_own_pid(&status) == question->pid &&
-            holds_ticket(pid, question))
+            holds_ticket(NULL, pid, question))
             return pid;
     }
     return 0;
@@ -50,6 +63,8 @@ pid_t proc_proxy_find_sender(const struct channel_message *question) {
 
 static void reader_free(void *data) {
     struct reader *reader = data;
+    for (size_t i = 0; i < G_N_ELEMENTS(GUARDED); i++)
+        if (reader->held[i] >= 0) close(reader->held[i]);
     g_string_free(reader->text, true);
     g_free(reader);
 }
@@ -85,8 +100,7 @@ static int read_directory(const char *path, GString *text) {
     return result;
 }
 
-static int read_file(const char *path, GString *text) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+static int read_file(int fd, GString *text) {
     if (fd < 0) return -errno;
     char part[CHANNEL_PAYLOAD_MAX];
     ssize_t size;
@@ -117,29 +131,69 @@ static int read_whole(struct proc_proxy *proxy, struct reader *reader, const cha
     }
     g_autofree char *path = g_strdup_printf("/proc/%d%s", task, rest);
     if (has_group(match, LINK)) return read_link(path, reader->text);
-    return has_group(match, DIRECTORY) ? read_directory(path, reader->text) : read_file(path, reader->text);
+    if (has_group(match, DIRECTORY)) return read_directory(path, reader->text);
+    return read_file(open_file(reader, task, rest), reader->text);
+}
+
+static struct reader *reader_for(struct proc_proxy *proxy, uint64_t ticket) {
+    struct reader *reader = g_hash_table_lookup(proxy->readers, GSIZE_TO_POINTER(ticket));
+    if (reader) return reader;
+    reader = g_new(struct reader, 1);
+    *reader = (struct reader){.text = g_string_new(NULL)};
+    for (size_t i = 0; i < G_N_ELEMENTS(GUARDED); i++) reader->held[i] = -1;
+    g_hash_table_insert(proxy->readers, GSIZE_TO_POINTER(ticket), reader);
+    return reader;
+}
+
+// The process that was found may have ended, and its pid be another's.
+static void identify(struct reader *reader, const struct channel_message *question) {
+    if (!reader->pid || !holds_ticket(reader, reader->pid, question))
+        reader->pid = proc_proxy_find_sender(question);
+}
+
+static int answer_part(struct proc_proxy *proxy, struct reader *reader, const char *wanted, uint64_t offset,
+                       size_t room, char *answer) {
+    if (offset == 0) {
+        int result = reader->pid && wanted ? read_whole(proxy, reader, wanted) : -EACCES;
+        if (result < 0) return result;
+    }
+    if (offset > reader->text->len) return -EIO;
+    size_t size = MIN(reader->text->len - offset, MIN(room, CHANNEL_PAYLOAD_MAX));
+    memcpy(answer, reader->text->str + offset, size);
+    if (size == 0) reader->text = (g_string_free(reader->text, true), g_string_new(NULL));
+    return (int)size;
 }
 
 int proc_proxy_read(struct proc_proxy *proxy, const struct channel_message *question, GBytes *path,
                     char *answer) {
-    struct reader *reader = g_hash_table_lookup(proxy->readers, GSIZE_TO_POINTER(question->ticket));
-    if (!reader) {
-        reader = g_new(struct reader, 1);
-        *reader = (struct reader){.text = g_string_new(NULL)};
-        g_hash_table_insert(proxy->readers, GSIZE_TO_POINTER(question->ticket), reader);
-    }
-    if (question->other == 0) {
-        // The process that was found may have ended, and its pid be another's.
-        if (!reader->pid || !holds_ticket(reader->pid, question))
-            reader->pid = proc_proxy_find_sender(question);
-        g_autofree char *wanted = g_strndup(g_bytes_get_data(path, NULL), g_bytes_get_size(path));
-        int result = reader->pid && wanted ? read_whole(proxy, reader, wanted) : -EACCES;
-        if (result < 0) return result;
-    }
-    if (question->other > reader->text->len) return -EIO;
-    size_t size =
-        MIN(reader->text->len - question->other, (size_t)CLAMP(question->detail, 0, CHANNEL_PAYLOAD_MAX));
-    memcpy(answer, reader->text->str + question->other, size);
-    if (size == 0) reader->text = (g_string_free(reader->text, true), g_string_new(NULL));
-    return (int)size;
+    struct reader *reader = reader_for(proxy, question->ticket);
+    if (question->other == 0) identify(reader, question);
+    g_autofree char *wanted = g_strndup(g_bytes_get_data(path, NULL), g_bytes_get_size(path));
+    return answer_part(proxy, reader, wanted, question->other, (size_t)MAX(question->detail, 0), answer);
+}
+
+int proc_proxy_read_for(struct proc_proxy *proxy, pid_t pid, const struct check_question *question,
+                        char *answer) {
+    struct reader *reader = reader_for(proxy, 0);
+    reader->pid = pid;
+    g_autofree char *wanted = g_strndup(question->path, sizeof question->path);
+    return answer_part(proxy, reader, wanted, question->offset, question->size, answer);
+}
+
+static gboolean has_ended(G_GNUC_UNUSED void *ticket, void *reader, G_GNUC_UNUSED void *unused) {
+    return !procfs_is_alive(((const struct reader *)reader)->pid);
+}
+
+// A server may confine a process for each client, and the launcher needs descriptors for other things too.
+int proc_proxy_hold(struct proc_proxy *proxy, const struct channel_message *question) {
+    g_hash_table_foreach_remove(proxy->readers, has_ended, NULL);
+    if (g_hash_table_size(proxy->readers) >= (gulong)sysconf(_SC_OPEN_MAX) / (2 * G_N_ELEMENTS(GUARDED)))
+        return -EMFILE;
+    struct reader *reader = reader_for(proxy, question->ticket);
+    identify(reader, question);
+    if (!reader->pid) return -EACCES;
+    pid_t task = requests_choose_thread(reader->pid, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(GUARDED); i++)
+        if (reader->held[i] < 0) reader->held[i] = open_file(NULL, task, GUARDED[i]);
+    return 0;
 }

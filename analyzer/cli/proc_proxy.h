@@ -1,8 +1,9 @@
-// Reads /proc for a process of the run that cannot, since it is in a chroot or a sandbox or has no descriptor
+// Reads /proc for a process that cannot, since it is in a chroot or a sandbox or has no descriptor
 // left. A process is given only files of its own that a scan needs.
 #pragma once
 
 #include "format/channel.h"
+#include "format/request.h"
 
 #include <glib.h>
 #include <sys/types.h>
@@ -18,3 +19,9 @@ void proc_proxy_free(struct proc_proxy *proxy);
 // Answers CHANNEL_READ.
 int proc_proxy_read(struct proc_proxy *proxy, const struct channel_message *question, GBytes *path,
                     char *answer);
+// Answers CHANNEL_CONFINING.
+int proc_proxy_hold(struct proc_proxy *proxy, const struct channel_message *question);
+
+// Answers a question that is known to come from the process. `answer` takes up to CHANNEL_PAYLOAD_MAX bytes.
+int proc_proxy_read_for(struct proc_proxy *proxy, pid_t pid, const struct check_question *question,
+                        char *answer);

@@ -32,7 +32,8 @@ bool procfs_status(pid_t task, struct task_status *status) {
                              .threads = (uint32_t)number_of(text, "Threads", 10),
                              .real_uid = (uid_t)g_ascii_strtoull(field_of(text, "Uid"), &after_real_uid, 10),
                              .blocked = number_of(text, "SigBlk", 16),
-                             .caught = number_of(text, "SigCgt", 16)};
+                             .caught = number_of(text, "SigCgt", 16),
+                             .shows_signals = *field_of(text, "SigCgt")};
     status->effective_uid = (uid_t)g_ascii_strtoull(after_real_uid, NULL, 10);
     status->pids[0] = status->process;
     status->depth = read_numbers(field_of(text, "NStgid"), status->pids);

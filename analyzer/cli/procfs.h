@@ -17,6 +17,7 @@ struct task_status {
     uint32_t threads;
     uid_t real_uid, effective_uid;
     uint64_t blocked, caught; // a bit for each signal, from 1
+    bool shows_signals;       // gVisor does not
     // Its numbers in each pid namespace, from ours to its own.
     size_t depth;
     pid_t pids[PID_NAMESPACES_MAX], groups[PID_NAMESPACES_MAX];

@@ -3,7 +3,8 @@
 #include "cli/delivery.h"
 #include "read/progress.h"
 
-static bool read_files(struct recording *recording, const struct options *options, GError **error) {
+static bool read_files(struct recording *recording, G_GNUC_UNUSED struct symbolizer *symbolizer,
+                       const struct options *options, GError **error) {
     for (int i = 0; i < options->operand_count; i++) {
         progress_show("Reading files", (uint64_t)i, (uint64_t)options->operand_count);
         if (!recording_add_file(recording, options->operands[i], error)) return false;

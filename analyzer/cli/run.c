@@ -28,6 +28,7 @@ struct run {
 static int on_message(const struct channel_message *message, GBytes *payload, char *answer, void *context) {
     struct run *run = context;
     if (message->kind == CHANNEL_READ) return proc_proxy_read(run->proxy, message, payload, answer);
+    if (message->kind == CHANNEL_CONFINING) return proc_proxy_hold(run->proxy, message);
     if (message->kind == CHANNEL_KILLING) return kill_notice_serve(run->ledger, message);
     ledger_record(run->ledger, message, payload);
     return 0;

@@ -1,5 +1,6 @@
 #include "cli/scan.h"
 
+#include "cli/proc_proxy.h"
 #include "cli/procfs.h"
 #include "cli/program.h"
 #include "cli/requests.h"
@@ -16,13 +17,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { NUMBER_DIGITS = 16, REPEAT_MS = 100, LONGEST_SCAN_SECONDS = 1800 };
+enum { NUMBER_DIGITS = 16, REPEAT_MS = 100, QUESTION_PATIENCE_SECONDS = 20, LONGEST_SCAN_SECONDS = 1800 };
 
 struct target {
     pid_t pid;
     pid_t thread; // the last one that was asked
     struct task_status status;
     uint64_t number;
+    bool was_refused_proc;     // it could not read /proc, and neither could we
     bool is_vouched_for;       // the user says that it has the library
     enum leaks_outcome excuse; // if the scan fails
 };
@@ -51,7 +53,14 @@ static bool verify_library(struct target *target, GError **error) {
         return failure_set(error, "only its own user or root may check process %d", pid);
     target->thread = requests_choose_thread(pid, target->thread);
     enum presence presence = requests_find_library(&target->status, target->thread);
-    bool takes_requests = requests_are_caught(&target->status);
+    bool is_unknown = presence != LIBRARY_ABSENT && !target->status.shows_signals;
+    if (is_unknown && !target->is_vouched_for)
+        return failure_set(
+            error,
+            "this kernel does not show whether process %d takes requests, and one would kill it "
+            "if not; if it has started with the library and has no malloc of its own, add --force",
+            pid);
+    bool takes_requests = is_unknown || requests_are_caught(&target->status);
     if (presence == LIBRARY_HIDDEN && takes_requests && !target->is_vouched_for)
         return failure_set(error,
                            "cannot see whether process %d has the library, which takes CAP_SYS_PTRACE; "
@@ -90,14 +99,37 @@ static int listen_beside(const struct target *target, const char *name) {
     return fd;
 }
 
+// True once the peer says that the file follows. Its user may have other processes, which are told nothing.
+static bool answer_questions(struct target *target, int fd, pid_t peer) {
+    struct timeval patience = {.tv_sec = QUESTION_PATIENCE_SECONDS};
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    struct proc_proxy *proxy = proc_proxy_new();
+    bool file_follows = false;
+    for (struct check_question question; socket_read(fd, &question, sizeof question);) {
+        file_follows = !*question.path;
+        if (file_follows || peer != target->pid) break;
+        struct {
+            int32_t size;
+            char bytes[CHANNEL_PAYLOAD_MAX];
+        } answer;
+        answer.size = proc_proxy_read_for(proxy, peer, &question, answer.bytes);
+        target->was_refused_proc |= answer.size == -EACCES;
+        if (send(fd, &answer, sizeof answer.size + (size_t)MAX(answer.size, 0), MSG_NOSIGNAL) < 0) break;
+    }
+    proc_proxy_free(proxy);
+    return file_follows;
+}
+
 // The name is public once it is bound, so anyone may connect.
-static int accept_target(const struct target *target, int listener) {
+static int accept_target(struct target *target, int listener) {
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (fd < 0) return -1;
     struct ucred peer;
     socklen_t size = sizeof peer;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-        (peer.uid == target->status.effective_uid || peer.uid == target->status.real_uid))
+        (peer.uid == target->status.effective_uid || peer.uid == target->status.real_uid) &&
+        answer_questions(target, fd, peer.pid))
         return fd;
     close(fd);
     return -1;
@@ -144,10 +176,8 @@ static GBytes *receive_file(int fd) {
     return g_string_free_to_bytes(received);
 }
 
-static bool scan_one(struct recording *recording, struct target *target, const struct options *options,
-                     GError **error) {
-    target->is_vouched_for = options->force;
-    if (!verify_library(target, error)) return false;
+static bool fetch_scan(struct recording *recording, struct target *target, const struct options *options,
+                       GError **error) {
     target->excuse = LEAKS_STILL_RUNNING;
     g_autofree char *digits = socket_secret(NUMBER_DIGITS);
     if (digits[0] == '0') digits[0] = '1'; // so that it reads the same with or without padding
@@ -173,13 +203,35 @@ static bool scan_one(struct recording *recording, struct target *target, const s
     return recording_add_bytes(recording, file, description, error);
 }
 
+static void explain_refusal(const struct target *target, const struct process *process) {
+    if (target->was_refused_proc && process->header.outcome == LEAKS_NO_PROC)
+        fprintf(stderr, "leaksweep: process %d has no /proc, and reading that for it takes CAP_SYS_PTRACE\n",
+                target->pid);
+}
+
+static bool scan_one(struct recording *recording, struct symbolizer *symbolizer, struct target *target,
+                     const struct options *options, GError **error) {
+    target->is_vouched_for = options->force;
+    if (!verify_library(target, error)) return false;
+    struct process_root *root = process_root_open(target->thread);
+    guint first = recording->processes->len;
+    bool fetched = fetch_scan(recording, target, options, error);
+    for (guint i = first; i < recording->processes->len; i++) {
+        if (root) symbolizer_hold_running(symbolizer, recording_process(recording, i), root);
+        explain_refusal(target, recording_process(recording, i));
+    }
+    process_root_unref(root);
+    return fetched;
+}
+
 // After `leaksweep run ... &`, the shell's $! is the launcher, but the user means its command.
 static bool runs_leaksweep(pid_t pid) {
     g_autoptr(GBytes) command = procfs_command(pid);
     return g_str_has_suffix(g_bytes_get_data(command, NULL), "/bin/leaksweep");
 }
 
-bool scan_process(struct recording *recording, pid_t pid, const struct options *options, GError **error) {
+bool scan_process(struct recording *recording, struct symbolizer *symbolizer, pid_t pid,
+                  const struct options *options, GError **error) {
     struct task_status status;
     if (procfs_status(pid, &status)) pid = status.process; // top shows threads' ids too
     // Before the scan, which makes a process of its own.
@@ -189,11 +241,11 @@ bool scan_process(struct recording *recording, pid_t pid, const struct options *
         pid = g_array_index(descendants, pid_t, 0);
         g_array_remove_index(descendants, 0);
     }
-    if (!scan_one(recording, &(struct target){.pid = pid}, options, error)) return false;
+    if (!scan_one(recording, symbolizer, &(struct target){.pid = pid}, options, error)) return false;
 
     for (guint i = 0; options->children && i < descendants->len; i++) {
         struct target target = {.pid = g_array_index(descendants, pid_t, i)};
-        if (target.pid == getpid() || scan_one(recording, &target, options, NULL)) continue;
+        if (target.pid == getpid() || scan_one(recording, symbolizer, &target, options, NULL)) continue;
         if (target.excuse == LEAKS_KILLED) continue; // it has ended since it was listed
         struct leaks_process header = {.pid = (uint32_t)target.pid,
                                        .parent_pid = (uint32_t)target.status.parent,

@@ -40,6 +40,15 @@ void socket_send_descriptor(int socket, int fd) {
     sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
+bool socket_read(int fd, void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got = read(fd, (char *)data + done, size - done);
+        if (got == 0 || (got < 0 && errno != EINTR)) return false;
+        done += (size_t)MAX(got, 0);
+    }
+    return true;
+}
+
 bool socket_receive(int fd, GString *buffer, size_t most) {
     char chunk[RECEIVE_CHUNK];
     while (buffer->len < most) {

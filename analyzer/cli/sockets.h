@@ -9,6 +9,9 @@ int socket_listen(const char *name, bool is_abstract);
 
 void socket_send_descriptor(int socket, int fd);
 
+// Waits for exactly so many bytes.
+bool socket_read(int fd, void *data, size_t size);
+
 // Appends all that has arrived, or stops once the buffer has `most` bytes. True when the stream has ended.
 bool socket_receive(int fd, GString *buffer, size_t most);
 

@@ -51,7 +51,7 @@ static void forget_scan(struct watch *watch) {
 
 static bool scan(struct watch *watch, const struct options *options, GError **error) {
     struct recording *recording = recording_new();
-    if (!scan_process(recording, watch->pid, options, error)) {
+    if (!scan_process(recording, watch->symbolizer, watch->pid, options, error)) {
         recording_free(recording);
         return false;
     }

@@ -48,6 +48,8 @@ static void attach_shared(struct dwarf_file *self, const struct elf_file *file, 
     self->shared_file = finder_shared_dwarf(finder, build_id, link, file);
     if (self->shared_file) self->shared = begin(self->shared_file, &fault);
     if (self->shared) dwarf_setalt(self->dwarf, self->shared);
+    // libdw would look for it by itself, and in our root.
+    if (!self->shared && file->root) g_clear_pointer(&self->dwarf, dwarf_end);
     if (self->fault) return;
     if (!self->shared_file)
         self->fault = g_strdup_printf("shared DWARF in %s, but that is missing or of another build", link);
@@ -57,7 +59,7 @@ static void attach_shared(struct dwarf_file *self, const struct elf_file *file, 
 
 void dwarf_file_open(struct dwarf_file *self, struct elf_file *file, const struct elf_file *binary,
                      struct finder *finder) {
-    *self = (struct dwarf_file){.anchor = elf_file_real_path(file)};
+    *self = (struct dwarf_file){.anchor = file->root ? NULL : elf_file_real_path(file)};
     if (split_dwarf_is_possible(file)) self->reopened = elf_file_reopen(file);
     g_autofree char *fault = NULL;
     self->dwarf = begin(self->reopened ? self->reopened : file, &fault);

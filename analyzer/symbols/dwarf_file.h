@@ -8,7 +8,7 @@
 
 struct dwarf_file {
     Dwarf *dwarf; // NULL if it could not be read
-    char *anchor; // see split_dwarf_anchor()
+    char *anchor; // see split_dwarf_anchor(); NULL for a container's file
     char *fault;  // the first thing that could not be read, as a phrase that follows "has"; or NULL
     // Private.
     struct elf_file *reopened;

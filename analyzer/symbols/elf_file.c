@@ -57,12 +57,29 @@ struct elf_file *elf_file_open(const char *path) {
     return file;
 }
 
+struct elf_file *elf_file_open_in(const struct process_root *root, const char *path) {
+    if (!root) return elf_file_open(path);
+    int place = process_root_find(root, path);
+    if (place < 0) return NULL;
+    g_autofree char *through = process_root_path_through(place);
+    struct elf_file *file = elf_file_open(through);
+    close(place);
+    if (file) elf_file_set_origin(file, root, path);
+    return file;
+}
+
+void elf_file_set_origin(struct elf_file *file, const struct process_root *root, const char *path) {
+    g_free(file->path);
+    file->path = g_strdup(path);
+    file->root = root;
+}
+
 static bool is_same_inode(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 struct elf_file *elf_file_reopen(const struct elf_file *file) {
-    struct elf_file *again = open_with_descriptor(file->path);
+    struct elf_file *again = file->root ? NULL : open_with_descriptor(file->path);
     if (again && !is_same_inode(&again->status, &file->status)) g_clear_pointer(&again, elf_file_close);
     return again;
 }
@@ -84,8 +101,9 @@ struct elf_file *elf_file_from_memory(void *bytes, size_t size, const char *path
     return file;
 }
 
-struct elf_file *elf_file_open_build(const char *path, const char *build_id) {
-    struct elf_file *file = elf_file_open(path);
+struct elf_file *elf_file_open_build(const struct process_root *root, const char *path,
+                                     const char *build_id) {
+    struct elf_file *file = elf_file_open_in(root, path);
     if (file && strcmp(file->build_id, build_id) != 0) g_clear_pointer(&file, elf_file_close);
     return file;
 }
@@ -101,7 +119,7 @@ void elf_file_close(struct elf_file *file) {
 }
 
 char *elf_file_real_path(const struct elf_file *file) {
-    char *real = realpath(file->path, NULL);
+    char *real = file->root ? NULL : realpath(file->path, NULL);
     char *path = g_strdup(real ? real : file->path);
     free(real);
     return path;
@@ -110,7 +128,11 @@ char *elf_file_real_path(const struct elf_file *file) {
 bool elf_file_was_overwritten(const struct elf_file *file) {
     const struct stat *then = &file->status;
     struct stat now;
-    return stat(file->path, &now) == 0 && is_same_inode(&now, then) &&
+    int place = file->root ? process_root_find(file->root, file->path) : open(file->path, O_PATH | O_CLOEXEC);
+    if (place < 0) return false;
+    bool is_known = fstat(place, &now) == 0;
+    close(place);
+    return is_known && is_same_inode(&now, then) &&
            (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
             now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
 }

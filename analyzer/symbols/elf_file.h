@@ -1,6 +1,8 @@
 // An ELF file, mapped. It holds no descriptor, so thousands may be open.
 #pragma once
 
+#include "symbols/process_root.h"
+
 #include <gelf.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -12,20 +14,26 @@ struct elf_file {
     char *path;
     char *build_id; // in hex; "" if it has none
     struct stat status;
+    // If it is a container's, this is where its path and all paths in it lead; or NULL. The module owns it.
+    const struct process_root *root;
     GPtrArray *buffers; // that `elf` points into; freed with it
     int descriptor;     // -1, except after elf_file_reopen()
 };
 
 // NULL unless the path names a regular ELF file.
 struct elf_file *elf_file_open(const char *path);
+// Likewise, in `root` unless that is NULL.
+struct elf_file *elf_file_open_in(const struct process_root *root, const char *path);
 // Likewise, and NULL if the build id differs.
-struct elf_file *elf_file_open_build(const char *path, const char *build_id);
+struct elf_file *elf_file_open_build(const struct process_root *root, const char *path, const char *build_id);
 // Takes over the bytes, which come from g_malloc(). NULL unless they are an ELF file.
 struct elf_file *elf_file_from_memory(void *bytes, size_t size, const char *path);
+// For a file that was opened by way of /proc.
+void elf_file_set_origin(struct elf_file *file, const struct process_root *root, const char *path);
 void elf_file_close(struct elf_file *file);
 
 // Maps the file again, and keeps the descriptor until it is dropped. NULL if the file is no longer at its
-// path.
+// path, or is a container's.
 struct elf_file *elf_file_reopen(const struct elf_file *file);
 // Makes that descriptor lead to another file or folder. What is read from `file` stays the same.
 bool elf_file_redirect_descriptor(const struct elf_file *file, const char *path);

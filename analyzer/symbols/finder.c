@@ -39,18 +39,20 @@ void finder_free(struct finder *finder) {
     g_free(finder);
 }
 
-static struct elf_file *open_if(const char *path, const char *build_id, file_test *suits) {
-    struct elf_file *file = elf_file_open_build(path, build_id);
+static struct elf_file *open_if(const struct process_root *root, const char *path, const char *build_id,
+                                file_test *suits) {
+    struct elf_file *file = elf_file_open_build(root, path, build_id);
     if (file && !suits(file)) g_clear_pointer(&file, elf_file_close);
     return file;
 }
 
-static struct elf_file *from_build_id_tree(const char *root, const char *build_id, file_test *suits) {
+static struct elf_file *from_build_id_tree(const struct process_root *root, const char *tree,
+                                           const char *build_id, file_test *suits) {
     if (strlen(build_id) <= 2) return NULL;
-    g_autofree char *binary = g_strdup_printf("%s/.build-id/%.2s/%s", root, build_id, build_id + 2);
+    g_autofree char *binary = g_strdup_printf("%s/.build-id/%.2s/%s", tree, build_id, build_id + 2);
     g_autofree char *debug = g_strconcat(binary, ".debug", NULL);
-    struct elf_file *file = open_if(debug, build_id, suits);
-    return file ? file : open_if(binary, build_id, suits);
+    struct elf_file *file = open_if(root, debug, build_id, suits);
+    return file ? file : open_if(root, binary, build_id, suits);
 }
 
 static void index_file(GHashTable *index, const char *path) {
@@ -78,13 +80,14 @@ static GHashTable *index_folders(char **folders) {
 
 static struct elf_file *from_folders(struct finder *finder, const char *build_id, file_test *suits) {
     if (!*build_id) return NULL;
-    struct elf_file *file = from_build_id_tree(SYSTEM_DEBUG_DIR, build_id, suits);
+    struct elf_file *file = from_build_id_tree(NULL, SYSTEM_DEBUG_DIR, build_id, suits);
     for (char **folder = finder->debug_dirs; *folder && !file; folder++)
-        file = from_build_id_tree(*folder, build_id, suits);
+        file = from_build_id_tree(NULL, *folder, build_id, suits);
     if (file) return file;
     if (!finder->by_build_id) finder->by_build_id = index_folders(finder->debug_dirs);
     const GPtrArray *paths = g_hash_table_lookup(finder->by_build_id, build_id);
-    for (guint i = 0; paths && i < paths->len && !file; i++) file = open_if(paths->pdata[i], build_id, suits);
+    for (guint i = 0; paths && i < paths->len && !file; i++)
+        file = open_if(NULL, paths->pdata[i], build_id, suits);
     return file;
 }
 
@@ -107,7 +110,7 @@ static struct elf_file *from_server(struct finder *finder, const char *build_id)
     int fd = finder->server.find(finder->server.client, (const unsigned char *)build_id, 0, &path);
     if (fd < 0) return NULL;
     close(fd);
-    struct elf_file *file = elf_file_open_build(path, build_id);
+    struct elf_file *file = elf_file_open_build(NULL, path, build_id);
     free(path);
     return file;
 }
@@ -132,10 +135,12 @@ static struct elf_file *from_debug_link(const struct finder *finder, const struc
     g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_add(paths, g_build_filename(folder, ".debug", name, NULL));
     g_ptr_array_add(paths, g_build_filename(SYSTEM_DEBUG_DIR, folder, name, NULL));
-    for (char **root = finder->debug_dirs; *root; root++)
-        g_ptr_array_add(paths, g_build_filename(*root, name, NULL));
+    guint beside_binary = paths->len;
+    for (char **own = finder->debug_dirs; *own && !(binary->root && strchr(name, '/')); own++)
+        g_ptr_array_add(paths, g_build_filename(*own, name, NULL));
     for (guint i = 0; i < paths->len; i++) {
-        struct elf_file *file = open_if(paths->pdata[i], binary->build_id, elf_file_has_dwarf);
+        struct elf_file *file = open_if(i < beside_binary ? binary->root : NULL, paths->pdata[i],
+                                        binary->build_id, elf_file_has_dwarf);
         if (file && (*binary->build_id || has_checksum(file, checksum))) return file;
         elf_file_close(file);
     }
@@ -158,6 +163,8 @@ struct elf_file *finder_debug_file(struct finder *finder, const char *build_id, 
                                    bool may_download) {
     struct elf_file *file = binary ? from_debug_link(finder, binary) : NULL;
     if (!file) file = from_folders(finder, build_id, elf_file_has_dwarf);
+    if (!file && binary && binary->root)
+        file = from_build_id_tree(binary->root, SYSTEM_DEBUG_DIR, build_id, elf_file_has_dwarf);
     if (!file && may_download) file = from_server(finder, build_id);
     return file ? file : from_folders(finder, build_id, has_symbol_table);
 }
@@ -166,7 +173,7 @@ struct elf_file *finder_shared_dwarf(struct finder *finder, const char *build_id
                                      const struct elf_file *owner) {
     g_autofree char *folder = real_folder_of(owner);
     g_autofree char *path = g_canonicalize_filename(link, folder);
-    struct elf_file *file = elf_file_open_build(path, build_id);
+    struct elf_file *file = elf_file_open_build(owner->root, path, build_id);
     if (!file) file = from_folders(finder, build_id, is_anything);
     return file ? file : from_server(finder, build_id);
 }

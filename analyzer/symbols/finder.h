@@ -1,5 +1,5 @@
-// Finds binaries and debug files: in the system's places, under --debug-dir, and from debuginfod if
-// DEBUGINFOD_URLS is set. Whatever it returns is of the right build.
+// Finds binaries and debug files: in the system's places, in a binary's own root, under --debug-dir, and from
+// debuginfod if DEBUGINFOD_URLS is set. Whatever it returns is of the right build.
 #pragma once
 
 #include "symbols/elf_file.h"

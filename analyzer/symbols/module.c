@@ -4,11 +4,14 @@
 #include "symbols/debug_info.h"
 #include "symbols/ownership.h"
 
+#include <unistd.h>
+
 struct loaded_module {
     struct module public; // first, so that one pointer stands for both
     const struct module_context *context;
     uint64_t time_ns;
     bool tried_path, found_files, tried_dwarf;
+    struct process_root *root; // of the container that it was loaded in, or NULL
     struct elf_file *binary;
     struct elf_file *debug_file;
     struct elf_file *mini_debug_info; // only if neither has a full symbol table
@@ -51,6 +54,7 @@ void module_free(struct module *module) {
     elf_file_close(self->mini_debug_info);
     elf_file_close(self->debug_file);
     elf_file_close(self->binary);
+    process_root_unref(self->root);
     g_free((char *)module->path);
     g_free((char *)module->build_id);
     g_free((char *)module->problem);
@@ -70,8 +74,52 @@ void module_hold(const struct module *module) {
     struct loaded_module *self = loaded(module);
     if (self->tried_path) return;
     self->tried_path = true;
-    self->binary = elf_file_open(module->path);
+    self->binary = elf_file_open_in(self->root, module->path);
     if (self->binary && !is_same_build(self, self->binary)) g_clear_pointer(&self->binary, elf_file_close);
+}
+
+// Without a build id, only the name tells which file it is.
+static bool may_lead_to(const char *link, const struct module *module) {
+    if (*module->build_id) return true;
+    g_autofree char *target = g_file_read_link(link, NULL);
+    g_autofree char *deleted = g_strconcat(module->path, " (deleted)", NULL);
+    return target && (g_str_has_suffix(target, module->path) || g_str_has_suffix(target, deleted));
+}
+
+static struct elf_file *open_mapped(const struct loaded_module *module, struct process_root *root) {
+    const GPtrArray *links = process_root_mapped_files(root);
+    for (guint i = 0; i < links->len; i++) {
+        if (!may_lead_to(links->pdata[i], &module->public)) continue;
+        struct elf_file *file = elf_file_open(links->pdata[i]);
+        if (file && is_same_build(module, file)) return file;
+        elf_file_close(file);
+    }
+    return NULL;
+}
+
+// A daemon loads our libraries before it enters its chroot, and one with our root may have mounts of its own.
+static struct elf_file *open_across(const struct loaded_module *module, const struct process_root *root) {
+    const char *build_id = module->public.build_id;
+    return *build_id ? elf_file_open_build(module->root ? NULL : root, module->public.path, build_id) : NULL;
+}
+
+void module_hold_running(const struct module *module, struct process_root *root) {
+    struct loaded_module *self = loaded(module);
+    if (self->binary || self->found_files || !strchr(module->path, '/')) return;
+    if (!self->root && process_root_is_foreign(root)) self->root = process_root_ref(root);
+    // A deploy may have put another file at the path, and only a build id would show that.
+    if (*module->build_id) module_hold(module);
+    if (self->binary) return;
+    self->binary = open_mapped(self, root);
+    if (!self->binary) self->binary = open_across(self, root);
+    if (!self->binary) return;
+    elf_file_set_origin(self->binary, self->root, module->path);
+    self->tried_path = true;
+}
+
+const struct process_root *module_source_root(const struct module *module) {
+    const struct loaded_module *self = loaded(module);
+    return self->debug_file ? self->debug_file->root : self->binary ? self->binary->root : NULL;
 }
 
 static bool wants_dwarf(const struct loaded_module *module) {
@@ -89,6 +137,13 @@ static const struct elf_file *symbol_file(const struct loaded_module *module) {
     return elf_file_section(module->debug_file, SHT_SYMTAB) ? module->debug_file : module->binary;
 }
 
+static bool is_path_taken(const struct loaded_module *module) {
+    if (!module->root) return g_file_test(module->public.path, G_FILE_TEST_EXISTS);
+    int place = process_root_find(module->root, module->public.path);
+    if (place >= 0) close(place);
+    return place >= 0;
+}
+
 static struct loaded_module *with_files(const struct module *module) {
     struct loaded_module *self = loaded(module);
     if (self->found_files) return self;
@@ -104,8 +159,7 @@ static struct loaded_module *with_files(const struct module *module) {
         self->debug_file = finder_debug_file(finder, self->binary ? self->binary->build_id : module->build_id,
                                              self->binary, wants_dwarf(self) || !self->binary);
     if (!self->binary && !self->debug_file && strchr(module->path, '/'))
-        self->public.problem = g_strdup(
-            g_file_test(module->path, G_FILE_TEST_EXISTS) ? "has changed since the run" : "was not found");
+        self->public.problem = g_strdup(is_path_taken(self) ? "has changed since the run" : "was not found");
     if (!elf_file_section(symbol_file(self), SHT_SYMTAB)) {
         g_autofree char *fault = NULL;
         self->mini_debug_info = compressed_mini_debug_info(self->binary, &fault);

@@ -20,6 +20,10 @@ void module_free(struct module *module);
 
 // Maps the binary, and reads no more than its build id.
 void module_hold(const struct module *module);
+// Likewise, from a process that has it loaded.
+void module_hold_running(const struct module *module, struct process_root *root);
+// Where the paths in its debug data lead: a container's root, or NULL for ours.
+const struct process_root *module_source_root(const struct module *module);
 
 // The file with the code, or NULL.
 Elf *module_binary(const struct module *module);

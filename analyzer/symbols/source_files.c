@@ -1,6 +1,7 @@
 #include "symbols/source_files.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { MAX_SOURCE_SIZE = 64 << 20 };
 
@@ -33,11 +34,21 @@ static struct source_file *source_file_read(const char *path) {
     return file;
 }
 
-const char *source_files_line(GHashTable *files, const char *path, uint32_t line) {
-    struct source_file *file = g_hash_table_lookup(files, path);
+static struct source_file *source_file_read_in(const struct process_root *root, const char *path) {
+    int place = process_root_find(root, path);
+    g_autofree char *through = process_root_path_through(place);
+    struct source_file *file = source_file_read(through);
+    if (place >= 0) close(place);
+    return file;
+}
+
+const char *source_files_line(GHashTable *files, const struct process_root *root, const char *path,
+                              uint32_t line) {
+    g_autofree char *key = g_strdup_printf("%p %s", (const void *)root, path);
+    struct source_file *file = g_hash_table_lookup(files, key);
     if (!file) {
-        file = source_file_read(path);
-        g_hash_table_insert(files, g_strdup(path), file);
+        file = root ? source_file_read_in(root, path) : source_file_read(path);
+        g_hash_table_insert(files, g_steal_pointer(&key), file);
     }
     if (line == 0 || line > file->lines->len) return NULL;
     const char *text = g_strstrip(g_ptr_array_index(file->lines, line - 1));

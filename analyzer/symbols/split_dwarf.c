@@ -122,6 +122,10 @@ static char *explain(const struct places *places) {
 }
 
 bool split_dwarf_find_unit(Dwarf_Die *skeleton, const char *anchor, Dwarf_Die *unit, char **fault) {
+    if (!anchor) { // libdw would follow the container's paths in our root
+        *fault = g_strdup("split DWARF, but that is not read from a container");
+        return false;
+    }
     struct places places = places_of(skeleton, anchor);
     bool found = false;
     if (is_safe_to_open(places.package, fault) && is_safe_to_open(places.beside, fault) &&

@@ -94,6 +94,12 @@ void symbolizer_hold(struct symbolizer *symbolizer, const struct process *proces
     }
 }
 
+void symbolizer_hold_running(struct symbolizer *symbolizer, const struct process *process,
+                             struct process_root *root) {
+    for (uint64_t i = 0; i < process->module_count; i++)
+        module_hold_running(symbolizer_module(symbolizer, process, i << LEAKS_MODULE_SHIFT), root);
+}
+
 static uint64_t within_module(leaks_address address) {
     return address & ((UINT64_C(1) << LEAKS_MODULE_SHIFT) - 1);
 }
@@ -130,7 +136,8 @@ const char *symbolizer_class(struct symbolizer *symbolizer, const struct process
 const char *symbolizer_source_line(struct symbolizer *symbolizer, const struct frame *frame) {
     // A distribution's relative paths do not start from our working directory.
     if (!frame->path || (frame->module->is_system && !g_path_is_absolute(frame->path))) return NULL;
-    return source_files_line(symbolizer->sources, frame->path, frame->line);
+    return source_files_line(symbolizer->sources, module_source_root(frame->module), frame->path,
+                             frame->line);
 }
 
 GPtrArray *symbolizer_problems(const struct symbolizer *symbolizer) {

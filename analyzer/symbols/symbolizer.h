@@ -4,6 +4,7 @@
 #pragma once
 
 #include "read/recording.h"
+#include "symbols/process_root.h"
 
 struct module {
     const char *path;     // as the process saw it; "" for code that is in no file
@@ -51,6 +52,9 @@ void symbolizer_free(struct symbolizer *symbolizer);
 
 // Maps the process's binaries now, in case the command goes on to delete or rebuild them.
 void symbolizer_hold(struct symbolizer *symbolizer, const struct process *process);
+// Likewise for one that still runs, perhaps in a container, or from files that a deploy has replaced.
+void symbolizer_hold_running(struct symbolizer *symbolizer, const struct process *process,
+                             struct process_root *root);
 
 // Opens nothing.
 const struct module *symbolizer_module(struct symbolizer *symbolizer, const struct process *process,

@@ -7,10 +7,12 @@
 #include "cycle/statistics.h"
 #include "os/syscall.h"
 #include "process/process.h"
+#include "procfs/proc_file.h"
 #include "report/sockets.h"
 
+#include <errno.h>
+
 struct service {
-    uint64_t number;
     struct dump dump;
     struct leaks_stats stats;
 };
@@ -18,23 +20,46 @@ struct service {
 // Under the pause lock.
 static struct helper snapshot;
 static uint64_t last_number, last_kill;
+static long proxy_socket; // or -errno
 
-static long connect_to_requester(uint64_t number) {
+static long connect_to_requester(enum listener_role role) {
     char name[sizeof CHECK_SOCKET_PREFIX + 16];
-    text_format(name, sizeof name, CHECK_SOCKET_PREFIX "%lx", number);
-    return socket_connect(name, true);
+    text_format(name, sizeof name, CHECK_SOCKET_PREFIX "%lx", last_number);
+    return socket_connect(name, true, role);
+}
+
+static void hang_up(long reason) {
+    if (proxy_socket >= 0) SYSCALL(close, proxy_socket);
+    proxy_socket = reason;
+}
+
+// After one failure no more is asked, so that the program waits only once.
+static long read_through_requester(const char *path, size_t offset, char *buffer, size_t size) {
+    if (proxy_socket == -ENOTCONN) proxy_socket = connect_to_requester(LISTENER_READS_PROC);
+    if (proxy_socket < 0) return proxy_socket;
+    struct check_question question = {.offset = offset, .size = size};
+    text_format(question.path, sizeof question.path, "%s", path);
+    int32_t answer = 0;
+    if (socket_write(proxy_socket, &question, sizeof question) &&
+        socket_read(proxy_socket, &answer, sizeof answer) && answer <= (long)size &&
+        socket_read(proxy_socket, buffer, (size_t)MAX(answer, 0)))
+        return answer;
+    hang_up(-EIO);
+    return -EIO;
 }
 
 static void send_file(long fd, struct dump *dump) {
     if (fd < 0) return;
-    if (!dump->writer.failed) socket_write(fd, dump->writer.bytes.items, dump->writer.bytes.count);
+    const struct check_question none = {0};
+    if (socket_write(fd, &none, sizeof none) && !dump->writer.failed)
+        socket_write(fd, dump->writer.bytes.items, dump->writer.bytes.count);
     SYSCALL(close, fd);
 }
 
 // Connecting first spares the scan if the requester is not to be served.
 static void scan_in_snapshot(struct roots *roots, void *argument) {
     struct service *service = argument;
-    long fd = connect_to_requester(service->number);
+    long fd = connect_to_requester(LISTENER_RECEIVES);
     if (fd >= 0) dump_heap(&service->dump, roots, MAX(helper_core_count() - 1, 1));
     send_file(fd, &service->dump);
 }
@@ -49,11 +74,12 @@ static void take_snapshot(const struct world *world, long error, void *argument)
                    snapshot_start(&snapshot, &roots, scan_in_snapshot, service);
     roots_free(&roots);
     if (!started) check_scan(&service->dump, world, error);
+    hang_up(-EIO);
 }
 
 static void send_from_here(void *argument) {
     struct service *service = argument;
-    send_file(connect_to_requester(service->number), &service->dump);
+    send_file(connect_to_requester(LISTENER_RECEIVES), &service->dump);
     VECTOR_FREE(&service->dump.writer.bytes);
 }
 
@@ -63,11 +89,14 @@ static void scan(uint64_t number, bool with_graph, struct caller caller) {
     enum snapshot_state last = snapshot_poll(&snapshot);
     if (last == SNAPSHOT_AT_WORK || (number == last_number && last != SNAPSHOT_GAVE_UP)) return;
     last_number = number;
-    service = (struct service){number, check_dump_for(LEAKS_SCANNED, 0), {0}};
+    service = (struct service){.dump = check_dump_for(LEAKS_SCANNED, 0)};
     service.dump.with_reachable = service.dump.with_counts = true;
     service.dump.with_graph = with_graph;
     service.dump.stats = options.stats ? &service.stats : NULL;
+    proxy_socket = -ENOTCONN;
+    proc_offer_proxy(read_through_requester);
     pause_world(caller, STOP_LEAVING_CALLS, take_snapshot, &service);
+    proc_offer_proxy(NULL);
     if (!snapshot.id) pause_with_descriptors(send_from_here, &service);
 }
 

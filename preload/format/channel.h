@@ -34,6 +34,8 @@ enum channel_kind {
     // Questions, whose senders wait for an answer.
     CHANNEL_READ, // A path below /proc/self or /proc/thread-self. The answer is at most `detail` bytes of it,
                   // from the offset `other`: a file's text, a link's target, or a line for each entry.
+    CHANNEL_CONFINING, // It is losing /proc, and may go on to change its user. The launcher opens its files
+                       // now.
     CHANNEL_KILLING, // It is about to send SIGKILL to `detail`, as kill() takes it; `other` tells one attempt
                      // from the next. The answer is how many of those are yet to be checked.
 };

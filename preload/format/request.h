@@ -21,6 +21,14 @@ enum check_request {
     CHECK_STOP_THREAD, // From the process itself.
 };
 
+// Each connection begins with a question. One with an empty path says that the file follows. Before that, a
+// process that cannot read /proc makes a connection of its own for others, which mean what CHANNEL_READ does
+// (format/channel.h). The answer to each is an int32_t, a size or -errno, and then so many bytes.
+struct check_question {
+    uint64_t offset, size;
+    char path[64];
+};
+
 // A signal's context does not show which system call it interrupted, so the sender tells what
 // /proc/PID/task/TID/syscall showed a moment before. All zeros if it could not look.
 struct check_hint {

@@ -49,8 +49,8 @@ static long open_through_proc(const struct address *address) {
 }
 
 static long ask_launcher(const struct address *address) {
-    long socket = socket_connect(address->path, false);
-    if (socket < 0 && socket != -EAGAIN) socket = socket_connect(address->path, true);
+    long socket = socket_connect(address->path, false, LISTENER_RECEIVES);
+    if (socket < 0 && socket != -EAGAIN) socket = socket_connect(address->path, true, LISTENER_RECEIVES);
     if (socket < 0) return socket;
     long fd =
         socket_write(socket, address->token, CHANNEL_TOKEN_SIZE) ? socket_receive_descriptor(socket) : -EIO;

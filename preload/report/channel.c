@@ -17,6 +17,7 @@ _Static_assert((int)COMMAND_BYTES_MAX <= (int)CHANNEL_PAYLOAD_MAX, "a command fi
 static char address[256]; // a copy, since programs write their titles over the environment
 static struct channel_board *board;
 static uint64_t own_ticket;
+static bool is_confined;
 
 void channel_start(void) {
     const char *value = process_variable(CHANNEL_VARIABLE);
@@ -52,6 +53,7 @@ void channel_introduce(enum channel_kind kind) {
                                       .size = (int32_t)process.command_size};
     own_ticket = ++board->tickets;
     channel_send(message, process.command);
+    if (is_confined) channel_announce_confinement();
 }
 
 void channel_send_result(const char *file, size_t size) {
@@ -79,6 +81,12 @@ long channel_read_proc(const char *path, size_t offset, char *buffer, size_t siz
                                        .detail = (int32_t)MIN(size, CHANNEL_PAYLOAD_MAX),
                                        .size = (int32_t)strlen(path)};
     return board ? board_ask(board, signed_as_ours(question), path, buffer, size) : -ENOENT;
+}
+
+void channel_announce_confinement(void) {
+    is_confined = true;
+    if (board)
+        board_ask(board, signed_as_ours((struct channel_message){.kind = CHANNEL_CONFINING}), NULL, NULL, 0);
 }
 
 // The question is repeated, so that it holds no slot while the results come in.

@@ -28,3 +28,6 @@ long channel_read_proc(const char *path, size_t offset, char *buffer, size_t siz
 
 // Has those whom kill(target, SIGKILL) would reach checked first, and waits for that.
 void channel_announce_kill(int target);
+
+// Before chroot. The children that it forks from then on say so too.
+void channel_announce_confinement(void);
