@@ -1,9 +1,12 @@
 """`check` and `watch` from outside a container or a chroot, and after a deploy."""
 
 import contextlib
+import json
 import os
 import re
+import select
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -164,3 +167,66 @@ class Chroots(TestCase):
                 result = harness.launch(*steps, launcher=launcher)
                 self.assertEqual(host.unchecked(result), [], result.stderr)
                 self.assert_leaked(result, *host.LEAK)
+
+
+class HAProxy(servers.Server):
+    """A master and a worker, as Debian's service has them. The worker is chrooted, and runs as nobody."""
+
+    program = "haproxy"
+
+    def command(self):
+        (self.folder / "jail").mkdir()
+        (self.folder / "haproxy.cfg").write_text(
+            f"""
+            global
+                chroot {self.folder}/jail
+                uid 65534
+                gid 65534
+                maxconn 100
+            frontend greeter
+                mode http
+                timeout client 1m
+                bind {servers.LOOPBACK}:{self.port}
+                http-request return status 204
+            """.rstrip(" ")
+        )
+        return [self.program, "-W", "-db", "-f", self.folder / "haproxy.cfg"]
+
+    def request(self, stream, key):
+        stream.write(f"GET /{key} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        stream.flush()
+        servers.expect(stream, b"HTTP/1.1 204")
+        while stream.readline().strip():
+            pass
+
+
+def has_stopped(master):
+    """The master ignores the signal until it has run itself anew."""
+    with contextlib.suppress(ProcessLookupError):
+        signal.pidfd_send_signal(master.fileno(), signal.SIGUSR1)
+    return select.select([master], [], [], 0.5)[0]
+
+
+@harness.needs_root
+@harness.needs("haproxy", "setpriv")
+class RealChroot(harness.TestCase):
+    def test_checks_fail_no_request_and_find_the_planted_leak(self):
+        with HAProxy(env=servers.planted_environment()) as server, server.load() as load:
+            for _ in range(5):
+                result = ask("check", "--children", server.pid)
+                self.assertEqual(host.unchecked(result), [], result.stderr)
+        self.assertEqual(load.failures, [])
+        self.assertIn("plant_lose", by_function(result.report["leaks"]))
+
+    def test_the_worker_is_checked_at_exit(self):
+        for restriction in ([], WITHOUT_PTRACE):
+            report = self.folder / f"{len(restriction)}.json"
+            prefix = [*restriction, harness.LEAKSWEEP, "run", "--report", report, "--"]
+            with self.subTest(restriction), HAProxy(prefix=prefix) as server:
+                [master] = servers.children_of(server.pid)
+                [worker] = servers.children_of(master)
+                with os.fdopen(os.pidfd_open(master)) as handle:
+                    harness.wait_until(lambda: has_stopped(handle), "the master's end")
+                server.process.wait()
+                checked = {each["pid"]: each["checked"] for each in json.loads(report.read_text())["processes"]}
+                self.assertTrue(checked[worker])

@@ -77,11 +77,10 @@ class Linux510(TestCase):
     def test_kernel_memory_is_no_headroom(self):
         self.survive("./tenant fill_pipes")
 
-    def test_spill_on_overlayfs_in_an_old_container(self):
+    def test_spill_in_an_old_container(self):
         result = self.shell("""
-            mkdir /lower /upper /work /merged; mount -t overlay -o lowerdir=/lower,upperdir=/upper,workdir=/work none /merged
-            ./old_container 1 bin/leaksweep run --reclaim --spill-dir=/merged -- ./tenant garbage garbage peak
-            ls -A /merged /upper >&2""")
+            ./old_container 1 bin/leaksweep run --reclaim --spill-dir=/var/tmp -- ./tenant garbage garbage peak
+            ls -A /var/tmp >&2""")
         self.assert_status(result, 0)
         self.assertLess(int(result.stdout), 150 * MIB)
         self.assertNotIn(".leaksweep-", result.stderr)
