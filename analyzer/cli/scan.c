@@ -99,6 +99,10 @@ static int listen_beside(const struct target *target, const char *name) {
     return fd;
 }
 
+static gint64 longest_scan_deadline(void) {
+    return g_get_monotonic_time() + (gint64)LONGEST_SCAN_SECONDS * G_USEC_PER_SEC;
+}
+
 // True once the peer says that the file follows. Its user may have other processes, which are told nothing.
 static bool answer_questions(struct target *target, int fd, pid_t peer) {
     struct timeval patience = {.tv_sec = QUESTION_PATIENCE_SECONDS};
@@ -106,7 +110,9 @@ static bool answer_questions(struct target *target, int fd, pid_t peer) {
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     struct proc_proxy *proxy = proc_proxy_new();
     bool file_follows = false;
-    for (struct check_question question; socket_read(fd, &question, sizeof question);) {
+    gint64 deadline = longest_scan_deadline();
+    struct check_question question;
+    while (g_get_monotonic_time() < deadline && socket_read(fd, &question, sizeof question)) {
         file_follows = !*question.path;
         if (file_follows || peer != target->pid) break;
         struct {
@@ -168,7 +174,7 @@ static int await_connection(struct target *target, int listener, const struct op
 static GBytes *receive_file(int fd) {
     GString *received = g_string_new(NULL);
     struct pollfd source = {.fd = fd, .events = POLLIN};
-    gint64 deadline = g_get_monotonic_time() + (gint64)LONGEST_SCAN_SECONDS * G_USEC_PER_SEC;
+    gint64 deadline = longest_scan_deadline();
     while (!socket_receive(fd, received, SIZE_MAX) && g_get_monotonic_time() < deadline) {
         progress_show("Scanning", 0, 0);
         poll(&source, 1, REPEAT_MS);
