@@ -49,9 +49,7 @@ static struct rises find_rises(const uint64_t *samples, const uint64_t *floor, s
     return rises;
 }
 
-enum trend trend_of_reachable(const uint64_t *samples, size_t count) {
-    if (count < TREND_SAMPLES_NEEDED) return TREND_STEADY;
-    g_autofree uint64_t *floor = find_floor(samples, count);
+static enum trend trend_of_floor(const uint64_t *samples, const uint64_t *floor, size_t count) {
     struct rises rises = find_rises(samples, floor, count);
     if (rises.count == 0) return TREND_STEADY;
 
@@ -60,6 +58,14 @@ enum trend trend_of_reachable(const uint64_t *samples, size_t count) {
     bool rising = rises.count >= TREND_SAMPLES_NEEDED - 1 && rises.in_later_half >= 2 && goes_on &&
                   !is_slowing_down(floor, count);
     return rising ? TREND_RISING : TREND_SETTLED;
+}
+
+enum trend trend_of_reachable(const uint64_t *samples, size_t count) {
+    if (count < TREND_SAMPLES_NEEDED) return TREND_STEADY;
+    uint64_t *floor = find_floor(samples, count);
+    enum trend trend = trend_of_floor(samples, floor, count);
+    g_free(floor);
+    return trend;
 }
 
 // Each lost byte is a fault, so any new high in the later half counts. Lost bytes can dip, when a stale word

@@ -28,7 +28,8 @@ void *next_find(struct next *next) {
     if (!function && image_find((uintptr_t)next_find, &library))
         function = find_from(module_list_next(library.map), next, false);
     if (!function) function = find_from(module_list_first(), next, true);
-    return next->function = function;
+    next->function = function;
+    return function;
 }
 
 static long unavailable(void) {
