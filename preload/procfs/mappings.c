@@ -132,7 +132,8 @@ static bool read_detail(const char *line, struct mapping *mapping) {
         mapping->details |= DETAIL_WRITTEN;
     if (number_after(line, "Swap:")) mapping->details |= DETAIL_WRITTEN | DETAIL_SWAPPED;
     if (number_after(line, "ProtectionKey:")) mapping->details |= DETAIL_CUSTOMIZED;
-    if (text_after(line, "Rss:") && number_after(line, "Rss:") < range_length(mapping->range) >> 10)
+    mapping->resident_bytes += number_after(line, "Rss:") << 10;
+    if (text_after(line, "Rss:") && mapping->resident_bytes < range_length(mapping->range))
         mapping->details |= DETAIL_PARTLY_MAPPED;
     const char *flags = text_after(line, "VmFlags:");
     if (flags) mapping->details |= details_of_flags(flags);
@@ -165,8 +166,10 @@ struct merge {
 static void merge_details(const struct mapping *detailed, void *argument) {
     struct merge *merge = argument;
     while (merge->next != merge->end && merge->next->range.end <= detailed->range.start) merge->next++;
-    for (struct mapping *at = merge->next; at != merge->end && at->range.start < detailed->range.end; at++)
+    for (struct mapping *at = merge->next; at != merge->end && at->range.start < detailed->range.end; at++) {
         at->details |= detailed->details;
+        at->resident_bytes += detailed->resident_bytes;
+    }
 }
 
 bool mappings_add_details(struct mappings *mappings) {

@@ -30,7 +30,8 @@ struct mapping {
     const char *name;
     enum mapping_kind kind;
     int protection;
-    unsigned details; // 0 until mappings_add_details()
+    unsigned details;      // 0 until mappings_add_details()
+    size_t resident_bytes; // likewise
     bool shared;
     bool opened; // made readable for a scan
 };

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 
 enum { BATCH_PAGES = 1024, RUN_PAGES_MAX = 4096 };
@@ -39,6 +40,15 @@ static long search(long pagemap, struct range pages, struct range *found) {
 bool swap_is_in_use(void) {
     struct sysinfo system = {0};
     return SYSCALL(sysinfo, &system) || system.freeswap != system.totalswap;
+}
+
+bool residence_is_shown(void) {
+    unsigned char resident = 1;
+    long page = SYSCALL(mmap, NULL, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (syscall_failed(page)) return false;
+    SYSCALL(mincore, page, PAGE_BYTES, &resident);
+    SYSCALL(munmap, page, PAGE_BYTES);
+    return !(resident & 1);
 }
 
 void touched_pages_open(struct touched_pages *pages) {

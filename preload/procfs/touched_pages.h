@@ -22,4 +22,9 @@ struct range touched_pages_next(const struct touched_pages *pages, struct range 
 // The first run that is in memory, whoever wrote it.
 struct range resident_pages_next(struct range within);
 
+// False if the kernel calls every page resident, as gVisor does. Reading a page makes it so, which is too
+// high a price for more untouched bytes than this.
+bool residence_is_shown(void);
+enum { BYTES_READ_BLINDLY_MAX = 256 << 20 };
+
 bool swap_is_in_use(void);

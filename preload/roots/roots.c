@@ -122,6 +122,24 @@ static bool needs_details(const struct roots *roots) {
     return false;
 }
 
+static size_t untouched_foreign_bytes(const struct roots *roots, const struct mapping *mapping) {
+    size_t others = mapping->resident_bytes;
+    if (ranges_overlap(heap_range(), mapping->range))
+        others += range_length(range_clip(heap_range(), mapping->range));
+    VECTOR_EACH (own, &roots->mappings.own)
+        if (ranges_overlap(*own, mapping->range)) others += range_length(range_clip(*own, mapping->range));
+    return range_length(mapping->range) - MIN(range_length(mapping->range), others);
+}
+
+static void leave_out_if_too_sparse(struct roots *roots, struct mapping *mapping) {
+    if (roots->touched.pagemap >= 0 || !is_scanned(roots, mapping) ||
+        range_length(mapping->range) <= BYTES_READ_BLINDLY_MAX ||
+        untouched_foreign_bytes(roots, mapping) <= BYTES_READ_BLINDLY_MAX || residence_is_shown())
+        return;
+    mapping->details = DETAIL_KNOWN; // and not written, so that no scan visits it
+    roots->gaps |= LEAKS_GAP_MEMORY;
+}
+
 // An inaccessible mapping is opened only if it holds anything.
 static void open_if_touched(struct roots *roots, struct mapping *mapping) {
     if (!(mapping->protection & PROT_READ) && is_scanned(roots, mapping) &&
@@ -192,7 +210,10 @@ bool roots_mark(struct roots *roots, unsigned cores) {
     if (!roots->marker || !list_exclusions(roots)) return false;
     if (roots->goal.count) marker_set_goal(roots->marker, roots->goal.items, roots->goal.count);
     marker_set_blacklist(roots->marker, roots->blacklist);
-    VECTOR_EACH (mapping, &roots->mappings.list) open_if_touched(roots, mapping);
+    VECTOR_EACH (mapping, &roots->mappings.list) {
+        leave_out_if_too_sparse(roots, mapping);
+        open_if_touched(roots, mapping);
+    }
     VECTOR_EACH (root, &roots->words.list) marker_add_word(roots->marker, root->word);
     roots_each_range(roots, mark_range, roots);
     if (!marker_finish(roots->marker, cores)) return false;

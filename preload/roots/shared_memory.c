@@ -50,6 +50,7 @@ static bool is_all_resident(struct range rest) {
 // Memory without a name is open to all.
 static bool is_residence_known(struct mappings *mappings, const struct mapping *mapping) {
     static const char *const nameless[] = {"[", "/dev/zero", "/anon_hugepage", "/memfd:", "/SYSV"};
+    if (range_length(mapping->range) > BYTES_READ_BLINDLY_MAX && !residence_is_shown()) return false;
     for (size_t i = 0; i < COUNT_OF(nameless); i++)
         if (text_after(mapping->name, nameless[i])) return true;
     return range_length(mapping->range) <= BYTES_READ_ON_TRUST || !is_all_resident(mapping->range) ||

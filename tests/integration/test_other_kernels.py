@@ -104,3 +104,8 @@ class GVisor(TestCase):
             with self.subTest(place):
                 options = "LEAKSWEEP_OPTIONS=reclaim=free:poison:output=/dev/null"
                 self.assert_status(self.shell(f"env $preload {options} ./tenant {place} garbage garbage verify"), 0)
+
+    def test_a_sparse_mapping_is_a_gap_and_stays_sparse(self):
+        options = "LEAKSWEEP_OPTIONS=reclaim=free:poison:output=/dev/null"
+        [peak] = self.numbers(f"env $preload {options} ./tenant sparse_mapping garbage verify peak")
+        self.assertLess(peak, 300 * MIB)

@@ -9,7 +9,7 @@ enum { MIB = 1 << 20, SEED = 7, GARBAGE_SIZE = 256, BUFFER_BYTES = 64 << 10, BUF
 
 static int epoll_set;
 static timer_t timer;
-static void **uninherited;
+static void **mapped;
 static void *(*fetch)(void);
 
 // ---- Each keeps the only pointer to a chain where a scan has to ask the kernel for it ----
@@ -50,16 +50,24 @@ static void keep_in_timer(void) {
     fetch = fetch_from_timer;
 }
 
-static void *fetch_from_uninherited(void) {
-    return *uninherited;
+static void *fetch_from_mapping(void) {
+    return *mapped;
 }
 
 static void keep_uninherited(void) {
-    uninherited = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(uninherited != MAP_FAILED);
-    CHECK(madvise(uninherited, BUFFER_BYTES, MADV_DONTFORK) == 0);
-    *uninherited = chain(SEED);
-    fetch = fetch_from_uninherited;
+    mapped = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mapped != MAP_FAILED);
+    CHECK(madvise(mapped, BUFFER_BYTES, MADV_DONTFORK) == 0);
+    *mapped = chain(SEED);
+    fetch = fetch_from_mapping;
+}
+
+static void keep_in_sparse_mapping(void) {
+    mapped =
+        mmap(NULL, 1024L * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    CHECK(mapped != MAP_FAILED);
+    *mapped = chain(SEED);
+    fetch = fetch_from_mapping;
 }
 
 static void verify(void) {
@@ -114,6 +122,7 @@ static const struct {
     {"empty_epoll", make_epoll_set},
     {"timer", keep_in_timer},
     {"uninherited", keep_uninherited},
+    {"sparse_mapping", keep_in_sparse_mapping},
     {"verify", verify},
     {"garbage", lose_100_mib},
     {"sparse", make_sparse_buffers},
