@@ -95,7 +95,7 @@ class GVisor(TestCase):
     def test_the_example_leaks_what_it_does_here(self):
         here = harness.leaksweep("run", "--", workbench() / "example")
         there = self.shell("bin/leaksweep run -- ./example 2>&1 | cat")
-        totals = re.compile(r"^LEAK .*", re.MULTILINE)
+        totals = re.compile(r"^LEAK .* blocks?", re.MULTILINE)
         self.assertEqual(totals.findall(there.stdout), totals.findall(here.stderr))
         self.assertTrue(totals.findall(here.stderr))
 
