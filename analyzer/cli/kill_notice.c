@@ -23,10 +23,11 @@ static bool is_meant(const struct task_status *task, const struct task_status *k
     return g_strcmp0(ours, theirs) == 0;
 }
 
-// True if it is worth waiting for. One that is stopped could not answer.
+// True if it is worth waiting for. One that is stopped could not answer, and one is never asked if the kernel
+// does not show that it would survive that.
 static bool ask(struct ledger *ledger, const struct task_status *task, uint64_t number) {
     pid_t own_pid = task_own_pid(task);
-    if (!task_is_living(task) || task->state == 'T' || task->state == 't' ||
+    if (!task->shows_signals || !task_is_living(task) || task->state == 'T' || task->state == 't' ||
         ledger_has_result(ledger, own_pid))
         return false;
     pid_t thread = requests_choose_thread(task->process, 0);
