@@ -50,11 +50,16 @@ static bool is_called(const struct link_map *first, const struct link_map *alloc
     return false;
 }
 
+// The allocator's calls to itself stay its own: tcmalloc repeats one until that has initialized it.
 static void take_over(const struct link_map *first, const struct link_map *allocator) {
     struct import calls[OTHER_CALLS_MAX];
+    struct import originals[OTHER_CALLS_MAX];
     size_t count = 0;
-    for (size_t i = 0; i < other_call_count; i++)
-        if (module_with(first, other_calls[i].name) == allocator) calls[count++] = other_calls[i];
+    for (const struct import *call = other_calls; call != other_calls + other_call_count; call++) {
+        if (module_with(first, call->name) != allocator) continue;
+        originals[count] = (struct import){call->name, symbols_find_function(allocator, call->name, NULL)};
+        calls[count++] = *call;
+    }
     other_calls_start(allocator);
     for (const struct link_map *map = first; map; map = map->l_next) {
         struct image image;
@@ -63,6 +68,7 @@ static void take_over(const struct link_map *first, const struct link_map *alloc
             symbols_redirect_imports(&image, calls, count);
             continue;
         }
+        symbols_redirect_imports(&image, originals, count);
         symbols_redirect_exports(&image, calls, count);
         if (process.plain_operators)
             symbols_redirect_imports(
