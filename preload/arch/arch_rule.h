@@ -72,5 +72,5 @@ static const uintptr_t FAKE_LOADED = 0x4000000000000000U; // added to a made-up 
 // The rule that led from those registers to these.
 struct rule rule_deduce(struct stack_origin caller);
 
-// True if the pc is where a handler returns to, and no unwind table may say so. Its eight bytes are readable.
+// True if the pc is where a handler returns to. Its eight bytes are readable.
 bool rule_code_ends_signal(uintptr_t pc);

@@ -164,11 +164,8 @@ void stacks_follow_frame_pointers(struct range code) {
     chained_code = code;
 }
 
-static struct rule rule_without_tables(uintptr_t pc) {
-    if (range_contains(chained_code, pc)) return rule_make(RULE_CHAINED, 0, 0);
-    bool ends_signal =
-        memory_is_readable(pc) && memory_is_readable(pc + sizeof pc - 1) && rule_code_ends_signal(pc);
-    return rule_make(ends_signal ? RULE_SIGNAL : RULE_LAST, 0, 0);
+static bool ends_signal(uintptr_t pc) {
+    return memory_is_readable(pc) && memory_is_readable(pc + sizeof pc - 1) && rule_code_ends_signal(pc);
 }
 
 static struct stack_origin registers_of(unw_cursor_t *cursor) {
@@ -176,16 +173,24 @@ static struct stack_origin registers_of(unw_cursor_t *cursor) {
                                  value_of(cursor, RULE_REGISTER_BP)};
 }
 
-struct rule unwinder_learn(uintptr_t pc) {
+static struct rule learn_from_tables(uintptr_t pc) {
     struct target target = {.registers = {pc, FAKE_SP, FAKE_BP}, .link = FAKE_LINK};
     unw_cursor_t cursor;
     if (!start(&cursor, &learning_space, &target)) return rule_make(RULE_UNKNOWN, 0, 0);
     int result = unw_step(&cursor);
-    if (!target.has_tables) return rule_without_tables(pc);
+    if (!target.has_tables)
+        return rule_make(range_contains(chained_code, pc) ? RULE_CHAINED : RULE_LAST, 0, 0);
     if (result <= 0) return rule_make(result ? RULE_OTHER : RULE_LAST, 0, 0);
     // A call has overwritten the link register. The pc of an interrupted frame is odd where there is one.
     struct stack_origin caller = registers_of(&cursor);
     return caller.pc == FAKE_LINK && pc % 2 == 0 ? rule_make(RULE_LAST, 0, 0) : rule_deduce(caller);
+}
+
+// The code that ends a signal may have no tables, and libunwind's versions differ in what they make of those.
+struct rule unwinder_learn(uintptr_t pc) {
+    struct rule rule = learn_from_tables(pc);
+    bool is_unexplained = rule_kind(rule) == RULE_LAST || rule_kind(rule) == RULE_OTHER;
+    return is_unexplained && ends_signal(pc) ? rule_make(RULE_SIGNAL, 0, 0) : rule;
 }
 
 bool unwinder_leave_signal_frame(struct stack_origin *frame, uintptr_t *link, struct readable *readable) {
@@ -198,23 +203,14 @@ bool unwinder_leave_signal_frame(struct stack_origin *frame, uintptr_t *link, st
            readable_load(readable, sp, saved.bp, &frame->bp);
 }
 
-// Whether the step restored the pc from a signal's context, which lay at `sp`.
-static bool was_interrupted(unw_cursor_t *cursor, uintptr_t sp) {
-    unw_save_loc_t place;
-    return unw_get_save_loc(cursor, RULE_REGISTER_PC, &place) == 0 && place.type == UNW_SLT_MEMORY &&
-           place.u.addr == context_origin_slots(sp).pc &&
-           place.u.addr != value_of(cursor, RULE_REGISTER_SP) - sizeof(uintptr_t);
-}
-
 static bool take_step(unw_cursor_t *cursor, struct target *target, struct stack_origin *frame) {
     uintptr_t inner_sp = frame->sp;
     target->reads_left = READS_PER_STEP;
     if (unw_step(cursor) <= 0) return false;
-    bool interrupted = was_interrupted(cursor, inner_sp);
+
     *frame = registers_of(cursor);
-    frame->pc = return_address_plain(frame->pc) + interrupted;
-    return frame->pc != NOT_ZERO &&
-           (frame->sp > inner_sp || interrupted || (target->link && frame->sp == inner_sp));
+    frame->pc = return_address_plain(frame->pc);
+    return frame->pc != NOT_ZERO && (frame->sp > inner_sp || (target->link && frame->sp == inner_sp));
 }
 
 // libunwind would look up a return address with its signature. Where they are signed, each step starts
@@ -226,7 +222,7 @@ void unwinder_walk(struct stack_origin frame, uintptr_t link, struct readable *r
     for (bool is_fresh = true;; link = is_fresh ? link : 0) {
         enum rule_kind kind = visit(context, frame.pc, frame.sp);
         if (kind == RULE_UNKNOWN || kind == RULE_LAST || kind == RULE_CHAINED) return;
-        if (kind == RULE_SIGNAL && rule_code_ends_signal(frame.pc)) {
+        if (kind == RULE_SIGNAL) {
             if (!unwinder_leave_signal_frame(&frame, &link, readable)) return;
             is_fresh = true;
             continue;

@@ -1,6 +1,6 @@
 #include "arch_rule.h"
 
-#include "arch_context.h"
+#include <string.h>
 
 static bool is_offset(uintptr_t distance) {
     return distance && distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
@@ -8,9 +8,7 @@ static bool is_offset(uintptr_t distance) {
 
 struct rule rule_deduce(struct stack_origin caller) {
     const struct rule other = rule_make(RULE_OTHER, 0, 0);
-    struct stack_origin in_context = context_origin_slots(FAKE_SP + FAKE_LOADED);
-    if (caller.pc == in_context.pc && caller.sp == in_context.sp && caller.bp == in_context.bp)
-        return rule_make(RULE_SIGNAL, 0, 0);
+
     if (caller.pc != caller.sp - sizeof(uintptr_t) + FAKE_LOADED) return other;
     uintptr_t below_bp = FAKE_BP + FAKE_LOADED - caller.sp;
     if (is_offset(below_bp) && caller.bp == FAKE_BP + FAKE_LOADED)
@@ -25,7 +23,8 @@ struct rule rule_deduce(struct stack_origin caller) {
     return rule_make(kind, (uint32_t)offset, saved_bp);
 }
 
-// libc's tables cover its own.
+// It loads the number of rt_sigreturn into rax or eax, and makes the call.
 bool rule_code_ends_signal(uintptr_t pc) {
-    return pc == (uintptr_t)signal_frame_return;
+    return memcmp((const void *)pc, "\x48\xc7\xc0\x0f\0\0\0\x0f", 8) == 0 ||
+           memcmp((const void *)pc, "\xb8\x0f\0\0\0\x0f\x05", 7) == 0;
 }
