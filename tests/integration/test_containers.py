@@ -224,7 +224,7 @@ class RealChroot(harness.TestCase):
             prefix = [*restriction, harness.LEAKSWEEP, "run", "--report", report, "--"]
             with self.subTest(restriction), HAProxy(prefix=prefix) as server:
                 [master] = servers.children_of(server.pid)
-                [worker] = servers.children_of(master)
+                worker = int(Path(f"/proc/{master}/task/{master}/children").read_text().split()[0])
                 with os.fdopen(os.pidfd_open(master)) as handle:
                     harness.wait_until(lambda: has_stopped(handle), "the master's end")
                 server.process.wait()
