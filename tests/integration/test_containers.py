@@ -200,6 +200,10 @@ class HAProxy(servers.Server):
             pass
 
 
+def first_child(pid):
+    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
+
+
 def has_stopped(master):
     """The master ignores the signal until it has run itself anew."""
     with contextlib.suppress(ProcessLookupError):
@@ -213,7 +217,7 @@ class RealChroot(harness.TestCase):
     def test_checks_fail_no_request_and_find_the_planted_leak(self):
         with HAProxy(env=servers.planted_environment()) as server, server.load() as load:
             for _ in range(5):
-                result = ask("check", "--children", server.pid)
+                result = ask("check", first_child(server.pid))  # the master may be running itself anew
                 self.assertEqual(host.unchecked(result), [], result.stderr)
         self.assertEqual(load.failures, [])
         self.assertIn("plant_lose", by_function(result.report["leaks"]))
@@ -223,8 +227,8 @@ class RealChroot(harness.TestCase):
             report = self.folder / f"{len(restriction)}.json"
             prefix = [*restriction, harness.LEAKSWEEP, "run", "--report", report, "--"]
             with self.subTest(restriction), HAProxy(prefix=prefix) as server:
-                [master] = servers.children_of(server.pid)
-                worker = int(Path(f"/proc/{master}/task/{master}/children").read_text().split()[0])
+                master = first_child(server.pid)
+                worker = first_child(master)
                 with os.fdopen(os.pidfd_open(master)) as handle:
                     harness.wait_until(lambda: has_stopped(handle), "the master's end")
                 server.process.wait()
