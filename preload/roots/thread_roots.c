@@ -162,13 +162,13 @@ bool thread_roots_capture(struct thread_roots *roots, struct root_words *words, 
 }
 
 // A coroutine's or a signal handler's stack may be an array on the thread's own, with suspended frames
-// below it. So the stack pointer is believed only if unwinding leads from there to the thread's start.
+// below it. So the stack pointer is believed only if unwinding leads from there past the thread's start.
 bool thread_roots_trim(struct thread_roots *roots) {
     VECTOR_EACH (stack, &roots->stacks) {
         uintptr_t sp = stack->origin.sp;
         if (!range_contains(stack->range, sp)) continue;
         if (sp < stack->entry_sp && stack_outermost(stack->origin, stack->interrupted, stack->link,
-                                                    stack->range.end) < stack->entry_sp)
+                                                    stack->range.end) <= stack->entry_sp)
             continue;
 
         if (!VECTOR_PUSH(&roots->dead, (struct range){stack->range.start, live_from(sp, stack->interrupted)}))
