@@ -12,6 +12,10 @@ enum call_position {
 };
 enum call_position call_position_of(const ucontext_t *context);
 
+// True if the kernel replaces call instructions with jumps, as gVisor does. A context then shows no call.
+// This makes the call getpid.
+bool calls_are_rewritten(void);
+
 // Of a call that has returned.
 long call_result(const ucontext_t *context);
 // Which of the two the result overwrites.

@@ -1,16 +1,20 @@
 #include "cycle/collector.h"
 
+#include "arch_call.h"
 #include "base/notice.h"
 #include "base/options.h"
 #include "cycle/pacing.h"
 #include "cycle/snapshot.h"
 #include "heap/quarantine.h"
+#include "libc/glibc.h"
 #include "os/clock.h"
 #include "os/invariant.h"
 #include "os/lock.h"
+#include "os/syscall.h"
 #include "reclaim/finalizers.h"
 #include "reclaim/sites.h"
 #include "reclaim/sweep.h"
+#include <errno.h>
 
 enum phase { IDLE, MARKING, SWEEPING, WRITING, COMMITTING };
 
@@ -100,6 +104,18 @@ static void explain_gaps(uint32_t gaps) {
     last = gaps;
 }
 
+// Where no call can be repaired, a stop would end other threads' calls with EINTR.
+static void pause_if_harmless(struct caller caller, pause_work *work) {
+    static bool explained;
+    if (glibc_is_single_threaded() || SYSCALL(getpid) < 0 || !calls_are_rewritten()) {
+        pause_world(caller, STOP_LEAVING_CALLS, work, NULL);
+        return;
+    }
+    if (!explained) notice_print("nothing is reclaimed", "this kernel cannot pause threads without harm");
+    explained = true;
+    work(NULL, -ENOTSUP, NULL);
+}
+
 static void mark_in_snapshot(struct roots *roots, void *findings) {
     findings_fill(findings, roots, MAX(helper_core_count() - 1, 1));
 }
@@ -110,7 +126,7 @@ static void mark(const struct world *world, long error, void *unused) {
     cycle.sweep.exempt_site_count = exempt_site_count;
     struct roots roots = {0};
     if (error || !world->complete) {
-        explain_gaps(error ? LEAKS_GAP_MEMORY : LEAKS_GAP_THREAD);
+        if (error != -ENOTSUP) explain_gaps(error ? LEAKS_GAP_MEMORY : LEAKS_GAP_THREAD);
         return;
     }
     if (snapshot_capture_roots(&roots, world) != 0) roots.gaps |= LEAKS_GAP_MEMORY;
@@ -132,7 +148,7 @@ static void begin_cycle(struct caller caller, bool on_demand) {
     cycle.phase = MARKING;
     cycle.in_place = cycle.on_demand = on_demand;
     cycle.sweep.spill = options.reclaim == LEAKS_RECLAIM_SPILL ? &cycle.spill : NULL;
-    pause_world(caller, STOP_LEAVING_CALLS, mark, NULL);
+    pause_if_harmless(caller, mark);
     // One large block may have passed both.
     slow_at = MAX(slow_at, cycle.heap_bytes + step / 4);
     wait_at = MAX(wait_at, cycle.heap_bytes + step / 2);
@@ -177,7 +193,7 @@ static void sweep_some(struct caller caller) {
     reclaim_stats.sweep_ns += clock_now() - began;
     if (more) return;
     if (spill_prepare(&cycle.spill)) {
-        pause_world(caller, STOP_LEAVING_CALLS, start_writer, NULL);
+        pause_if_harmless(caller, start_writer);
         if (!cycle.helper.id) pause_with_descriptors(spill_write, &cycle.spill);
         cycle.phase = WRITING;
     } else {
@@ -198,7 +214,7 @@ static void commit_some(struct caller caller) {
         finish_cycle();
         return;
     }
-    pause_world(caller, STOP_LEAVING_CALLS, commit, NULL);
+    pause_if_harmless(caller, commit);
     spill_evict(&cycle.spill);
 }
 

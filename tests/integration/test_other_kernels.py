@@ -11,7 +11,7 @@ import harness
 from host import MIB
 
 PACKAGE = os.environ.get("LEAKSWEEP_PACKAGE")
-PROGRAMS = ["daemons/tenant.c", "daemons/old_container.c", "example.c"]
+PROGRAMS = ["daemons/tenant.c", "daemons/old_container.c", "example.c", "cases/gc_sleep_nanosleep.c"]
 
 
 def on_system(name, folder, *command):
@@ -25,7 +25,7 @@ def workbench():
     folder = harness.scratch_folder()
     subprocess.run(["tar", "-C", folder, "--strip-components=1", "-xf", PACKAGE], check=True)
     for source in (harness.PROGRAMS / name for name in PROGRAMS):
-        command = harness.compiler_command(source, "-lrt", compiler="gcc", output=source.stem)
+        command = harness.compiler_command(source, "-lrt", "-pthread", compiler="gcc", output=source.stem)
         result = on_system("debian-11", folder, *command)
         assert result.status == 0, result.stderr
     return folder
@@ -104,6 +104,17 @@ class GVisor(TestCase):
             with self.subTest(place):
                 options = "LEAKSWEEP_OPTIONS=reclaim=free:poison:output=/dev/null"
                 self.assert_status(self.shell(f"env $preload {options} ./tenant {place} garbage garbage verify"), 0)
+
+    def test_one_thread_is_reclaimed(self):
+        [peak] = self.numbers("env $preload LEAKSWEEP_OPTIONS=reclaim=free:output=/dev/null ./tenant garbage garbage peak")
+        self.assertLess(peak, 150 * MIB)
+
+    def test_threads_are_not_paused(self):
+        result = self.shell("env $preload LEAKSWEEP_OPTIONS=reclaim=free:output=/dev/null ./gc_sleep_nanosleep 2>&1 | cat")
+        self.assertEqual(
+            result.stdout.splitlines()[:2],
+            ["leaksweep: nothing is reclaimed: this kernel cannot pause threads without harm", "ok"],
+        )
 
     def test_a_sparse_mapping_is_a_gap_and_stays_sparse(self):
         options = "LEAKSWEEP_OPTIONS=reclaim=free:poison:output=/dev/null"

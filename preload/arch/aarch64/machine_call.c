@@ -32,6 +32,10 @@ static bool is_remembered(const ucontext_t *context) {
     return thread_pointer() && remembered && (remembered & ~(uint64_t)MARK_BITS) == hash_of(context);
 }
 
+bool calls_are_rewritten(void) {
+    return false;
+}
+
 void call_forget(void) {
     remembered = 0;
 }

@@ -27,6 +27,16 @@ enum call_position call_position_of(const ucontext_t *context) {
     return after == pc ? CALL_RETURNED : CALL_REWOUND;
 }
 
+HIDDEN void sample_call(void);
+extern HIDDEN const char sample_instruction[];
+__asm__(ASM_FUNCTION(sample_call) "  mov $39, %eax\n" ASM_LABEL(
+    sample_instruction) "  syscall; ret\n" ASM_END(sample_call));
+
+bool calls_are_rewritten(void) {
+    sample_call();
+    return !code_is((uintptr_t)sample_instruction, "\x0f\x05");
+}
+
 long call_result(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RAX];
 }
