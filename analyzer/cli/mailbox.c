@@ -2,11 +2,13 @@
 
 #include "cli/admission.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -40,6 +42,11 @@ static void wake_all(_Atomic uint32_t *word) {
 
 // Sealed, or one process could shorten the file, and so crash the others.
 static bool make_board(struct mailbox *mailbox, struct stat *status) {
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < sizeof *mailbox->board) {
+        errno = EFBIG; // and not SIGXFSZ
+        return false;
+    }
     int fd = mailbox->board_fd = memfd_create("leaksweep", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0 || ftruncate(fd, sizeof *mailbox->board) != 0 || fstat(fd, status) != 0 ||
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)

@@ -209,6 +209,10 @@ class Output(harness.TestCase):
         with harness.Process(command, stderr=subprocess.PIPE, pipesize=4096) as process:
             self.assertEqual(process.child.stderr.read().count(b"LEAK "), 2000)
 
+    def test_a_low_limit_on_file_sizes_is_an_error_and_no_crash(self):
+        result = harness.run(["sh", "-c", f"ulimit -f 8; exec {LEAKSWEEP} run true"])
+        self.assertIn("cannot make room for results: File too large", result.stderr)
+
     def test_a_process_goes_by_the_name_that_it_was_called_by(self):
         (self.folder / "alias").symlink_to(endings())
         self.assertIn(" alias (pid ", launch(self.folder / "alias", "leak").stderr)
