@@ -15,7 +15,7 @@ packages_for() {
             jq sqlite3 xz-utils lua5.4 gawk perl lld llvm dwz procps bash-completion libgtest-dev \
             libjemalloc-dev libmimalloc-dev libtcmalloc-minimal4 libtbbmalloc2 ;;
         # The servers start a service when they are installed, and the others are large.
-        test-all) echo nginx memcached redis-server chromium chromium-driver golang-go rustc meson \
+        test-all) echo nginx haproxy memcached redis-server chromium chromium-driver golang-go rustc meson \
             python3-pytest python3-dev gcc-aarch64-linux-gnu ;;
         lint) echo clang-format clang-tidy libclang-rt-dev libgc-dev shellcheck mypy pyflakes3 python3-dev \
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
