@@ -73,7 +73,8 @@ static void become_idle(struct pacing_input input) {
     pause_with_descriptors(read_headroom, NULL);
     input.headroom = headroom;
     step = pacing_step(&input);
-    next_at = input.retained_bytes + step;
+    // However late this cycle ended, the program gets time to show that it still uses a suspect.
+    next_at = MAX(input.retained_bytes + step, heap_bytes_in_use + step / 4);
     not_before = clock_now() + options.cycle_every_ms * MILLISECOND;
     keep_reserve();
     slow_at = next_at + step / 2;
